@@ -1,0 +1,1 @@
+"""Files in, one Parquet corpus out; and the artifact store that every package shares."""
