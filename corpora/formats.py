@@ -1,0 +1,14 @@
+"""The names that `--format` and `--split` take. Plain Python, so that `--help` can list them quickly."""
+
+# Name -> module with `recognises(source)` and `read(source)`. They are asked in this order.
+FORMATS = {
+    "parquet": "corpora.readers.parquet",
+    "parlai": "corpora.readers.parlai",
+    "jsonl": "corpora.readers.json_lines",
+    "json": "corpora.readers.json_document",
+    "csv": "corpora.readers.delimited",
+    "tsv": "corpora.readers.delimited",
+    "text": "corpora.readers.plain_text",
+}
+
+SPLITS = ("train", "valid", "test")

@@ -1,0 +1,1 @@
+"""What the columns of a record mean, whichever file format holds it. See `registry`."""

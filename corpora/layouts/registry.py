@@ -1,0 +1,86 @@
+"""Chooses a layout from the columns of a file's first record, and reads every record with it."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
+
+import polars as pl
+
+from corpora.layouts import bank, exchanges, messages, personachat
+from corpora.layouts.fields import Record, as_record
+from corpora.schema import Dialogue, to_batches
+from corpora.source import Malformed, Source
+
+Layout = Callable[[Record], Dialogue]
+
+
+def _unsupported(what: str) -> Layout:
+    def refuse(record: Record) -> Dialogue:
+        raise Malformed(
+            f"this is {what}, which this release can't read. Convert it to JSON Lines with history and "
+            "response, or pass `--text-column` to take one column as replies."
+        )
+
+    return refuse
+
+
+def _user_dialogue(record: Record) -> Dialogue:
+    """One file may mix the two forms."""
+    if record.get("messages") is not None:
+        return messages.to_dialogue(record)
+    return exchanges.to_dialogue(record)
+
+
+# The first entry whose columns are all present wins. Anything else with a text column is a reply bank.
+LAYOUTS: dict[tuple[str, ...], Layout] = {
+    ("moviementions", "messages"): _unsupported("a ReDial file"),
+    ("body", "parent_id"): _unsupported("a Reddit dump"),
+    ("selftext", "subreddit"): _unsupported("a Reddit dump"),
+    ("personality", "utterances"): personachat.from_hugging_face,
+    ("persona", "chat"): personachat.from_kaggle,
+    ("messages",): _user_dialogue,
+    ("history", "response"): _user_dialogue,
+    ("context", "response"): _user_dialogue,
+}
+KNOWN_COLUMNS = frozenset(bank.COLUMNS).union(*LAYOUTS)
+
+
+def find_layout(source: Source, columns: Collection[str]) -> Layout | None:
+    if source.text_column is None:
+        for needed, layout in LAYOUTS.items():
+            if all(name in columns for name in needed):
+                return layout
+    column = bank.text_column(source, columns)
+    return partial(bank.to_dialogue, column) if column else None
+
+
+def unknown_columns(source: Source, columns: Collection[str]) -> Malformed:
+    listed = ", ".join(repr(name[:40]) for name in list(columns)[:30]) or "none"
+    problem = (
+        f"there is no column {source.text_column!r}"
+        if source.text_column
+        else "it is not clear which column holds the text"
+    )
+    return Malformed(
+        f"{problem}. The columns are: {listed}. For replies, name the column with `--text-column`, or pass "
+        "`--format text` if there is no header. For dialogues, call the columns context and response."
+    )
+
+
+def read_records(source: Source, unit: str, records: Iterable[tuple[int, object]]) -> Iterator[pl.DataFrame]:
+    """Read numbered records. `unit` is what the numbers count, for messages: a line, row or record."""
+    return to_batches(_dialogues(source, unit, records))
+
+
+def _dialogues(source: Source, unit: str, records: Iterable[tuple[int, object]]) -> Iterator[Dialogue]:
+    layout = None
+    for number, value in records:
+        try:
+            record = as_record(value)
+            if all(cell is None for cell in record.values()):
+                continue
+            layout = layout or find_layout(source, record)
+            if layout is None:
+                raise unknown_columns(source, record)
+            yield layout(record)
+        except Malformed as problem:
+            raise source.error(f"{unit} {number}", problem) from None

@@ -1,0 +1,1 @@
+"""A module for each file format, with `recognises(source)` and `read(source)`. See `corpora.formats`."""

@@ -1,0 +1,29 @@
+"""JSON Lines: one object a line."""
+
+import re
+from collections.abc import Iterator
+
+import polars as pl
+
+from corpora.layouts.registry import read_records
+from corpora.readers.json_values import parse_json
+from corpora.source import Source
+from corpora.text import numbered_lines
+
+_OBJECT_START = re.compile(r'\s*\{\s*"[^"]*"\s*:')
+
+
+def recognises(source: Source) -> bool:
+    head = source.head
+    if source.suffix in (".jsonl", ".ndjson"):
+        return not head or head[0].strip() not in ("[", "{")
+    if not head or (source.suffix == ".json" and len(head) == 1):
+        return False
+    return head[0].rstrip().endswith("}") and all(map(_OBJECT_START.match, head[:2]))
+
+
+def read(source: Source) -> Iterator[pl.DataFrame]:
+    lines = numbered_lines(source.path)
+    return read_records(
+        source, "line", ((number, parse_json(source, line, number)) for number, line in lines)
+    )

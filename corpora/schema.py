@@ -1,0 +1,94 @@
+"""The one table that every source becomes: a row for each turn."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import polars as pl
+import pyarrow as pa
+
+from corpora.source import Malformed
+
+SCHEMA = pl.Schema(
+    {
+        "dialogue": pl.Int64(),
+        "turn": pl.Int32(),
+        "parent": pl.Int32(),  # the turn that this one answers; null for an opening turn
+        "speaker": pl.String(),
+        "text": pl.String(),
+        "persona": pl.List(pl.String()),  # the speaker's
+        "candidates": pl.List(pl.String()),  # they include the text
+        "is_response": pl.Boolean(),  # a turn to predict
+        "split": pl.String(),
+        "id": pl.String(),  # a bank's own
+        "metadata": pl.String(),  # a bank row's other columns, as JSON
+    }
+)
+ARROW_SCHEMA = SCHEMA.to_frame().to_arrow().schema
+
+SELF = "self"
+PARTNER = "partner"
+MAX_TURNS = 10_000
+_BATCH_TURNS = 20_000
+_BATCH_CHARACTERS = 8_000_000
+
+
+class Turn(NamedTuple):
+    speaker: str
+    text: str
+    persona: list[str] | None = None
+    candidates: list[str] | None = None
+    is_response: bool = False
+    id: str | None = None
+    metadata: str | None = None
+
+
+@dataclass(slots=True)
+class Dialogue:
+    """Turns of which each answers the one before."""
+
+    split: str | None = None
+    turns: list[Turn] = field(default_factory=list)
+
+    def add(self, turn: Turn) -> None:
+        if len(self.turns) == MAX_TURNS:
+            raise Malformed(f"the dialogue has more than {MAX_TURNS:,} turns. Cut it into shorter ones.")
+        if turn.text.strip():
+            self.turns.append(turn)
+
+
+def to_batches(dialogues: Iterable[Dialogue]) -> Iterator[pl.DataFrame]:
+    """Tables of bounded size that hold whole dialogues."""
+    rows: list[tuple[Any, ...]] = []
+    characters = 0
+    for number, dialogue in enumerate(dialogues):
+        for position, turn in enumerate(dialogue.turns):
+            rows.append((number, position, position - 1 if position else None, dialogue.split, *turn))
+            characters += len(turn.text) + len(turn.metadata or "")
+            characters += sum(map(len, turn.candidates)) if turn.candidates else 0
+        if len(rows) >= _BATCH_TURNS or characters >= _BATCH_CHARACTERS:
+            yield _to_frame(rows)
+            rows, characters = [], 0
+    if rows:
+        yield _to_frame(rows)
+
+
+def replies_to_batch(texts: list[str]) -> pl.DataFrame:
+    """One-turn dialogues, with no Python work for each."""
+    values = {
+        "dialogue": pl.int_range(pl.len()),
+        "turn": pl.lit(0),
+        "speaker": pl.lit(SELF),
+        "text": pl.col("text"),
+        "is_response": pl.lit(True),
+    }
+    return pl.DataFrame({"text": texts}, schema={"text": pl.String}).select(
+        values.get(name, pl.lit(None)).cast(dtype).alias(name) for name, dtype in SCHEMA.items()
+    )
+
+
+def _to_frame(rows: list[tuple[Any, ...]]) -> pl.DataFrame:
+    names = ("dialogue", "turn", "parent", "split", *Turn._fields)
+    columns = dict(zip(names, zip(*rows, strict=True), strict=True))
+    # Through Arrow, which builds list columns many times faster than Polars does.
+    return pl.DataFrame(pa.table(columns, schema=ARROW_SCHEMA))

@@ -1,0 +1,60 @@
+"""One input file, as the readers see it."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from corpora.errors import InputError
+from corpora.text import text_chunks
+
+_COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+_HEAD_LINES = 20
+_OFFICIAL_NAME = re.compile(
+    r"(?:(?P<split>train|valid|test)|personachat)_(?:none_(?:original|revised)"
+    r"|(?:self|other|both)_(?P<variant>original|revised))(?:_no_cands)?\.(?:txt|json)"
+)
+
+
+class Malformed(Exception):
+    """A problem and its remedy, raised where the file and line are not known. See `Source.error`."""
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    format: str | None = None
+    text_column: str | None = None
+
+    def error(self, place: str, problem: object) -> InputError:
+        return InputError(f"{self.path}, {place}: {problem}")
+
+    @property
+    def name(self) -> str:
+        """The file name in lower case, without a compression suffix."""
+        name = Path(self.path.name.lower())
+        return name.stem if name.suffix in _COMPRESSIONS else name.name
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.name).suffix
+
+    @property
+    def official_split(self) -> str | None:
+        return self._official_name("split")
+
+    @property
+    def persona_variant(self) -> str | None:
+        return self._official_name("variant")
+
+    @cached_property
+    def head(self) -> list[str]:
+        """The first lines that are not blank, to recognise the format by. The last may be cut short."""
+        text = next(text_chunks(self.path))
+        return [
+            line for line in re.split(r"[\r\n]+", text, maxsplit=_HEAD_LINES)[:_HEAD_LINES] if line.strip()
+        ]
+
+    def _official_name(self, part: str) -> str | None:
+        match = _OFFICIAL_NAME.fullmatch(self.name)
+        return match[part] if match else None
