@@ -28,7 +28,7 @@ ARROW_SCHEMA = SCHEMA.to_frame().to_arrow().schema
 
 SELF = "self"
 PARTNER = "partner"
-MAX_TURNS = 10_000
+MAX_TURNS = 5_000
 _BATCH_TURNS = 20_000
 _BATCH_CHARACTERS = 8_000_000
 

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import reprlib
 import warnings
 from collections import Counter
@@ -17,6 +18,8 @@ from corpora.text import split_sentences
 Record = dict[str, Any]
 
 SPLIT_NAMES = {name: name for name in SPLITS} | dict.fromkeys(("validation", "val", "dev"), "valid")
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
+_PRINTED_LIST = re.compile(rf"\s*\[\s*(?:(?:{_QUOTED.pattern})[\s,]*+)*+\]\s*")
 
 
 @lru_cache(maxsize=1024)
@@ -61,7 +64,7 @@ def text_field(record: Record, name: str) -> str:
 def list_field(record: Record, name: str) -> list[str]:
     """A list of strings, also when it is spelled out in a cell; missing, null or blank counts as empty."""
     value = _unpacked(record.get(name))
-    if not _is_strings(value):
+    if not (isinstance(value, list) and all(isinstance(item, str) for item in value)):
         raise wrong_type(name, value, 'a list of strings, such as ["a", "b"]')
     return list(value)
 
@@ -90,21 +93,20 @@ def split_field(record: Record) -> str | None:
     return SPLIT_NAMES.get(name)
 
 
-def _is_strings(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(item, str) for item in value)
-
-
 def _unpacked(value: Any) -> Any:
-    """A CSV cell holds a list as JSON or, from pandas, as Python writes it."""
+    """A CSV cell holds a list as JSON, or as Python or NumPy (which writes no commas) prints it."""
     if value is None or (isinstance(value, str) and not value.strip()):
         return []
-    if isinstance(value, str) and value.lstrip().startswith("["):
-        for parse in (json.loads, ast.literal_eval):
-            with (
-                suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError),
-                warnings.catch_warnings(action="ignore"),
-            ):
-                if _is_strings(items := parse(value.strip())):
-                    "".join(items).encode()  # an escape may be half of a character
-                    return items
+    if isinstance(value, str) and _PRINTED_LIST.fullmatch(value):
+        with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
+            items = list(map(_unquoted, _QUOTED.findall(value)))
+            "".join(items).encode()  # an escape may be half of a character
+            return items
     return value
+
+
+def _unquoted(literal: str) -> str:
+    try:
+        return str(json.loads(literal))
+    except ValueError:
+        return str(ast.literal_eval(literal))

@@ -25,6 +25,7 @@ class _Header:
     line: int
     delimiter: str
     names: list[str]
+    is_padded: bool  # typed as "id, text": the space after a separator belongs to no cell
 
     @property
     def known_columns(self) -> int:
@@ -59,30 +60,30 @@ def _records(source: Source, header: _Header) -> Iterator[tuple[int, dict[str, s
     unnamed = [position for position, name in enumerate(names) if not name]
     width = max((position + 1 for position, name in enumerate(names) if name), default=0)
     is_empty = True
-    for line, cells in _rows(source, header.delimiter):
+    for line, cells in _rows(source, header.delimiter, header.is_padded):
         if line <= header.line or not any(map(str.strip, cells)):
             continue
-        if len(cells) < width or any(cells[width:]):
+        if len(cells) < width or any(cells[len(names) :]):
             raise source.error(
                 f"line {line}",
-                f"the row has {len(cells)} cells and the header names {width}. "
+                f"the row has {len(cells)} cells and the header has {len(names)}. "
                 f"{_QUOTING} If the file is cut off, copy it again.",
             )
         record = dict(zip(names, cells, strict=False))
         if unnamed:
             del record[""]
-            record |= {f"column {at + 1}": cells[at] for at in unnamed if at < width and cells[at]}
+            record |= {f"column {at + 1}": cells[at] for at in unnamed if at < len(cells) and cells[at]}
         is_empty = False
         yield line, record
     if is_empty:
         raise InputError(f"{source.path} has a header and no rows. Add rows under it.")
 
 
-def _rows(source: Source, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(source: Source, delimiter: str, is_padded: bool = False) -> Iterator[tuple[int, list[str]]]:
     """Each row with the line that it starts on."""
     csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
     lines = (line for block in line_blocks(source.path) for line in io.StringIO(block, newline=""))
-    reader = csv.reader(lines, delimiter=delimiter, strict=True)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=is_padded, strict=True)
     line = 1
     try:
         for cells in reader:
@@ -118,8 +119,12 @@ def _header_with(source: Source, delimiter: str) -> _Header | None:
             names = list(map(column_key, cells))
             filled = sum(map(bool, names))
             if filled > widest_above and find_layout(source, names):
-                return _Header(line, delimiter, names)
-            widest_above = max(widest_above, filled) if filled else 0
+                is_padded = len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:])
+                return _Header(line, delimiter, names, is_padded)
+            if not filled:
+                widest_above = 0
+            elif not names[0].startswith(("#", "sep=")):
+                widest_above = max(widest_above, filled)
     return None
 
 

@@ -19,7 +19,9 @@ def recognises(source: Source) -> bool:
         return not head or head[0].strip() not in ("[", "{")
     if not head or (source.suffix == ".json" and len(head) == 1):
         return False
-    return head[0].rstrip().endswith("}") and all(map(_OBJECT_START.match, head[:2]))
+    # Most lines, not all: one broken line is an error to report, not a sign of a list of replies.
+    objects = list(filter(_OBJECT_START.match, head))
+    return 2 * len(objects) > len(head) and objects[0].rstrip().endswith("}") and head[0].strip() != "["
 
 
 def read(source: Source) -> Iterator[pl.DataFrame]:

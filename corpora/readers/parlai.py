@@ -28,8 +28,8 @@ def recognises(source: Source) -> bool:
     if any(line and line[2] for line in lines):
         return True
     # Without personas, only the numbering and the tabs tell it from replies that start with a number.
-    numbers = [line[1] if line and "\t" in line[3] else None for line in lines[:2]]
-    return all(lines) and numbers in (["1"], ["1", "1"], ["1", "2"])
+    numbers = [line[1] for line in lines if line and "\t" in line[3]]
+    return 2 * len(numbers) > len(lines) and numbers[:2] in (["1"], ["1", "1"], ["1", "2"])
 
 
 def read(source: Source) -> Iterator[pl.DataFrame]:
