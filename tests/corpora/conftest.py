@@ -1,0 +1,39 @@
+import json
+
+import polars as pl
+import pytest
+
+from corpora.errors import InputError
+from corpora.sources import read_turns
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write text, bytes, or a list of objects as JSON Lines, and return the path."""
+
+    def write(name, content):
+        if isinstance(content, list):
+            content = "".join(json.dumps(record) + "\n" for record in content)
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def turns():
+    return lambda *paths, **options: pl.concat(read_turns(paths, **options))
+
+
+@pytest.fixture(scope="session")
+def refusal(turns):
+    """The message that a file is refused with. It must name the file."""
+
+    def refusal(path, **options):
+        with pytest.raises(InputError) as caught:
+            turns(path, **options)
+        assert str(path) in str(caught.value)
+        return str(caught.value)
+
+    return refusal
