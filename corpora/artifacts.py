@@ -87,13 +87,15 @@ def write_artifact(folder: str | Path, kind: Kind) -> Iterator[Draft]:
     folder = Path(folder)
     _check_output(folder, kind)
     is_new = not folder.exists()
-    folder.mkdir(parents=True, exist_ok=True)
     try:
+        folder.mkdir(parents=True, exist_ok=True)
         lock = FileLock(folder / _LOCK).acquire(blocking=False)
     except Timeout:
         raise InputError(
             f"Another command is writing {folder}. Wait for it, or choose another folder."
         ) from None
+    except OSError as error:
+        raise InputError(f"{folder} can't be written ({error.strerror}). Choose another folder.") from None
     try:
         with lock:
             draft = Draft(folder / f"files-{secrets.token_hex(6)}")

@@ -1,0 +1,23 @@
+"""The shape of a network, as a model's manifest records it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Arch = Literal["bi", "memory", "full"]
+
+BASE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True)
+class NetworkConfig:
+    arch: Arch = "full"
+    use_persona: bool = True
+    history: int = 12  # the most recent turns that are read
+    max_tokens: int = 128  # of one turn, reply or persona sentence
+    width: int = 192  # of the stored reply vectors
+    state_width: int = 256
+    word_width: int = 48
+
+    @property
+    def reranks(self) -> bool:
+        return self.arch == "full"

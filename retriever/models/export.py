@@ -1,0 +1,46 @@
+"""One stage of an int8 network as an ONNX graph."""
+
+import logging
+import warnings
+from pathlib import Path
+
+import onnx
+import torch
+from onnx.external_data_helper import set_external_data
+from onnx_ir.passes.common import ClearMetadataAndDocStringPass
+
+from retriever.models.stages import Stage
+
+_OPSET = 20
+_SMALLEST_SHARED = 1024
+
+
+def export_stage(stage: Stage, path: Path, weights: Path) -> None:
+    """The graph reads its int8 tensors from `weights`, a file beside it, so that they are stored once."""
+    config = stage.network.config
+    # Distinct sample sizes, so that the tracer takes no two axes for one.
+    varying = sorted({axis for axes in stage.inputs.values() for axis in axes if not hasattr(config, axis)})
+    sample = tuple(
+        torch.ones(
+            [2 * varying.index(axis) + 3 if axis in varying else getattr(config, axis) for axis in axes],
+            dtype=torch.int64 if name.endswith(("ids", "roles")) else torch.float32,
+        )
+        for name, axes in stage.inputs.items()
+    )
+    shapes = [{i: axis for i, axis in enumerate(axes) if axis in varying} for axes in stage.inputs.values()]
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():
+        program = torch.onnx.export(
+            stage, sample, input_names=list(stage.inputs), dynamic_shapes=shapes, opset_version=_OPSET, verbose=False
+        )
+    assert program is not None
+    ClearMetadataAndDocStringPass()(program.model)  # it holds stack traces, with the trainer's paths
+    graph = program.model_proto
+    stored = weights.read_bytes()
+    for tensor in graph.graph.initializer:
+        data = tensor.raw_data
+        is_shared = tensor.data_type == onnx.TensorProto.INT8 and len(data) >= _SMALLEST_SHARED
+        if is_shared and (offset := stored.find(data)) >= 0:
+            set_external_data(tensor, weights.name, offset, len(data))
+            tensor.ClearField("raw_data")
+    path.write_bytes(graph.SerializeToString())

@@ -1,0 +1,22 @@
+"""The files of a model. An index holds the same ones, less the float32 weights."""
+
+from pathlib import Path
+
+from corpora.artifacts import Artifact, open_artifact
+
+DEFAULT_MODEL = Path(__file__).parents[1] / "data" / "model"
+
+FOLDER = "model/"
+BASE = FOLDER + "base/"
+TOKENIZER = FOLDER + "tokenizer.json"
+FLOAT_WEIGHTS = FOLDER + "float32.safetensors"
+INT8_WEIGHTS = FOLDER + "int8.safetensors"
+QUERIES = FOLDER + "queries.safetensors"
+
+
+def graph_file(stage: str) -> str:
+    return f"{FOLDER}{stage}.onnx"
+
+
+def open_model(path: str | Path | None) -> Artifact:
+    return open_artifact(DEFAULT_MODEL if path in (None, "default") else Path(path), "model", "index")

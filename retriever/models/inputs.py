@@ -1,0 +1,42 @@
+"""How a conversation and its candidates become arrays. Training and serving share this."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from retriever.models.config import NetworkConfig
+
+Text = TypeVar("Text")
+
+# A slot's role. Turn n back from the end has role LAST_TURN + n, which also tells who spoke it.
+PADDING, PERSONA, LAST_TURN = 0, 1, 2
+_AGES = 12  # older turns share the last two roles
+ROLES = LAST_TURN + _AGES
+
+
+def memory_slots(
+    config: NetworkConfig, persona: Sequence[Text], history: Sequence[Text]
+) -> tuple[list[Text], list[int]]:
+    """The texts that a network reads for one turn, and the role of each."""
+    persona = persona if config.use_persona else ()
+    turns = history[: -config.history - 1 : -1]
+    ages = [LAST_TURN + min(age, _AGES - 2 + age % 2) for age in range(len(turns))]
+    return [*persona, *turns], [PERSONA] * len(persona) + ages
+
+
+def word_counts(tokens: NDArray[Any], lengths: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    """From candidates' token ids laid end to end: the distinct ids, and a (candidate, id) table of counts."""
+    vocabulary, columns = np.unique(tokens, return_inverse=True)
+    cells = np.repeat(np.arange(len(lengths)) * len(vocabulary), lengths) + columns
+    counts = np.zeros(len(lengths) * len(vocabulary), np.float32)
+    np.add.at(counts, cells, np.float32(1))
+    return vocabulary.astype(np.int64), counts.reshape(len(lengths), -1)
+
+
+def pad(rows: Sequence[Sequence[int]], value: int = 0) -> NDArray[np.int64]:
+    table = np.full((len(rows), max(1, *map(len, rows))), value, np.int64)
+    for target, row in zip(table, rows, strict=True):
+        target[: len(row)] = row
+    return table

@@ -1,0 +1,65 @@
+"""The network cut into the three calls that serve a turn. Each is exported as one graph."""
+
+from typing import ClassVar
+
+from torch import Tensor, nn
+
+from retriever.models.matcher import match_words
+from retriever.models.network import Network
+
+
+class Stage(nn.Module):
+    """`inputs` gives each argument's axes: a name varies from call to call, a config field is fixed."""
+
+    inputs: ClassVar[dict[str, tuple[str, ...]]]
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+
+class Encode(Stage):
+    inputs: ClassVar = {"token_ids": ("texts", "tokens")}
+
+    def forward(self, token_ids: Tensor) -> tuple[Tensor, ...]:
+        return tuple(self.network.encode(token_ids, self.network.read(token_ids)))
+
+
+class Query(Stage):
+    inputs: ClassVar = {"vectors": ("slots", "width"), "states": ("slots", "state_width"), "roles": ("slots",)}
+
+    def forward(self, vectors: Tensor, states: Tensor, roles: Tensor) -> tuple[Tensor, ...]:
+        return tuple(part[0] for part in self.network.query(vectors[None], states[None], roles[None]))
+
+
+class Rerank(Stage):
+    inputs: ClassVar = {
+        "first_scores": ("candidates",),
+        **Query.inputs,
+        "words": ("slots", "tokens", "word_width"),
+        "vocabulary_ids": ("vocabulary",),
+        "counts": ("candidates", "vocabulary"),
+        "replies": ("candidates", "width"),
+    }
+
+    def forward(
+        self,
+        first_scores: Tensor,
+        vectors: Tensor,
+        states: Tensor,
+        roles: Tensor,
+        words: Tensor,
+        vocabulary_ids: Tensor,
+        counts: Tensor,
+        replies: Tensor,
+    ) -> tuple[Tensor, ...]:
+        lexicon, matcher = self.network.lexicon, self.network.matcher
+        assert matcher is not None
+        matches = match_words(words, lexicon.words(vocabulary_ids))
+        turn = (part[None] for part in (first_scores, vectors, states, roles, matches))
+        return (matcher(*turn, lexicon.traits(vocabulary_ids), counts, replies)[0],)
+
+
+def stages(network: Network) -> dict[str, Stage]:
+    kinds = {"encode": Encode, "query": Query} | ({"rerank": Rerank} if network.config.reranks else {})
+    return {name: kind(network).eval() for name, kind in kinds.items()}

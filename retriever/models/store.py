@@ -1,0 +1,59 @@
+"""A network to and from a model's files."""
+
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from safetensors.torch import load_file, save, save_file
+from torch import Tensor
+
+from corpora.artifacts import Artifact, Draft
+from corpora.progress import progress
+from retriever.models import files
+from retriever.models.base import load_base, save_base_shape, transformer
+from retriever.models.config import NetworkConfig
+from retriever.models.export import export_stage
+from retriever.models.int8 import to_float, to_int8
+from retriever.models.network import Network
+from retriever.models.stages import stages
+
+_TRANSFORMER = "transformer."
+
+
+def save_network(network: Network, draft: Draft, *, keep_float: bool = True) -> None:
+    network = network.cpu().eval()
+    draft.info["network"] = asdict(network.config)
+    network.tokenizer.save(str(draft.path(files.TOKENIZER)), pretty=False)
+    save_base_shape(network.base, draft.path(files.BASE))
+    if keep_float:
+        draft.path(files.FLOAT_WEIGHTS).write_bytes(save(_weights(network)))
+    rounded = to_int8(network)
+    draft.path(files.INT8_WEIGHTS).write_bytes(save(_weights(rounded)))
+    for name, stage in progress("Exporting", stages(rounded).items(), unit="graphs"):
+        export_stage(stage, draft.path(files.graph_file(name)), draft.path(files.INT8_WEIGHTS))
+
+
+def load_network(model: Artifact, config: NetworkConfig | None = None) -> Network:
+    """Under another `config`, the parts that the model lacks are left untrained."""
+    if files.FLOAT_WEIGHTS in model.files:
+        weights = load_file(model.path(files.FLOAT_WEIGHTS))
+    else:
+        weights = to_float(load_file(model.path(files.INT8_WEIGHTS)))
+    inner = {name.removeprefix(_TRANSFORMER): weights.pop(name) for name in list(weights) if name.startswith(_TRANSFORMER)}
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        for name in filter(lambda name: name.startswith(files.BASE), model.files):
+            copy = Path(folder, name.removeprefix(files.BASE))
+            copy.parent.mkdir(exist_ok=True)
+            shutil.copyfile(model.path(name), copy)
+        save_file(inner, Path(folder, "model.safetensors"))
+        network = Network(load_base(folder), config or NetworkConfig(**model.info["network"]))
+    network.load_state_dict(weights, strict=False)
+    return network.eval()
+
+
+def _weights(network: Network) -> dict[str, Tensor]:
+    """The transformer's go by its own names, which outlast those of its wrapper."""
+    inner = transformer(network.base).state_dict(prefix=_TRANSFORMER)
+    outer = {name: value for name, value in network.state_dict().items() if not name.startswith("base.0.")}
+    return {name: value.contiguous().clone() for name, value in (inner | outer).items()}

@@ -1,0 +1,1 @@
+"""Examples in, a trained network out. Needs no FAISS or Polars."""

@@ -1,0 +1,96 @@
+"""The Lightning module. Each of its "epochs" is a short round, after which a killed run resumes exactly."""
+
+import math
+import random
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+from lightning.pytorch import LightningModule
+from torch import Tensor
+
+from corpora.example import Example
+from retriever.models.network import Network
+from retriever.training.batches import Batch, Batcher, plan_batches, roughen
+from retriever.training.losses import expected_hits, in_batch_loss, score_batch
+from retriever.training.settings import Settings
+
+METRIC = "hits@1"
+_VALID_BATCH = 400
+_SMALLEST_BATCH, _FEWEST_STEPS = 16, 20  # a small data set gets smaller batches
+_WARM_UP = 0.06
+_HEAD_SPEED = 10
+_FIRST_STAGE_WEIGHT = 0.5
+
+
+class Learner(LightningModule):
+    def __init__(
+        self, network: Network, batcher: Batcher, train: Sequence[Example], valid: Sequence[Example], settings: Settings
+    ) -> None:
+        super().__init__()
+        self.network = network
+        self._batcher, self._settings = batcher, settings
+        rng = random.Random(settings.seed)
+        self._valid = plan_batches(valid, _VALID_BATCH, rng)
+        size = min(settings.batch_size, max(_SMALLEST_BATCH, len(train) // _FEWEST_STEPS))
+        passes = [plan_batches(train, size, rng) for _ in range(math.ceil(settings.epochs))]
+        self.steps = math.ceil(len(passes[0]) * settings.epochs)
+        self._plan = [batch for batches in passes for batch in batches][: self.steps]
+        self.rounds = math.ceil(self.steps / min(settings.round_steps, len(passes[0])))
+
+    def batches(self, plan: Sequence[Sequence[Example]]) -> "_Batches":
+        return _Batches(self._batcher, plan, one_bucket=self.device.type == "cuda")
+
+    def train_dataloader(self) -> "_Batches":
+        seed = self._settings.seed * self.rounds + self.current_epoch
+        torch.manual_seed(seed)
+        rng = random.Random(seed)
+        start, end = ((self.current_epoch + offset) * self.steps // self.rounds for offset in (0, 1))
+        return self.batches([[roughen(example, rng) for example in batch] for batch in self._plan[start:end]])
+
+    def val_dataloader(self) -> "_Batches":
+        return self.batches(self._valid)
+
+    def training_step(self, batch: Batch) -> Tensor:
+        scores = score_batch(self.network, batch)
+        loss = in_batch_loss(scores.final, batch)
+        if self.network.config.reranks:
+            loss = loss + _FIRST_STAGE_WEIGHT * in_batch_loss(scores.first, batch)
+        return loss
+
+    def validation_step(self, batch: Batch) -> None:
+        scores = score_batch(self.network, batch)
+        hits = expected_hits(scores.final, batch.gold, batch.same_dialogue | batch.not_negative)
+        self.log(METRIC, hits.mean(), batch_size=len(hits))
+
+    def configure_optimizers(self) -> Any:
+        rate = self._settings.learning_rate
+        groups: dict[bool, list[Tensor]] = {True: [], False: []}
+        for name, parameter in self.network.named_parameters():
+            if parameter.requires_grad:
+                groups[name.startswith("base.")].append(parameter)
+        optimizer = torch.optim.AdamW(
+            [{"params": groups[True], "lr": rate}, {"params": groups[False], "lr": rate * _HEAD_SPEED}],
+            betas=(0.9, 0.98),
+            fused=True,
+        )
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, self._rate_share)
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+    def on_before_optimizer_step(self, optimizer: Any) -> None:
+        # Lightning's own clipping refuses fused optimisers under mixed precision.
+        torch.nn.utils.clip_grad_norm_(self.parameters(), 1.0, foreach=True)
+
+    def _rate_share(self, step: int) -> float:
+        return min(1, (step + 1) / (self.steps * _WARM_UP), (self.steps - step) / (self.steps * (1 - _WARM_UP)))
+
+
+class _Batches:
+    def __init__(self, batcher: Batcher, plan: Sequence[Sequence[Example]], *, one_bucket: bool) -> None:
+        self._batcher, self._plan, self._one_bucket = batcher, plan, one_bucket
+
+    def __len__(self) -> int:
+        return len(self._plan)
+
+    def __iter__(self) -> Iterator[Batch]:
+        return (self._batcher.build(examples, one_bucket=self._one_bucket) for examples in self._plan)

@@ -1,0 +1,69 @@
+"""Scores of every example against every response in its batch, and what is computed from them."""
+
+from functools import partial
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from retriever.models.matcher import match_words
+from retriever.models.network import Network
+from retriever.training.batches import Batch
+from retriever.training.packing import can_pack, packed_token_states
+
+_SAME_DIALOGUE_MARGIN = 3.0
+
+
+class Scores(NamedTuple):
+    queries: Tensor
+    first: Tensor  # what the index searches by
+    final: Tensor
+
+
+def score_batch(network: Network, batch: Batch) -> Scores:
+    if can_pack(network.base):
+        token_states = packed_token_states(network.base, batch.buckets)
+    else:
+        token_states = [network.read(*bucket) for bucket in batch.buckets]
+    # The thin layers gain nothing from half precision, and close scores need full precision.
+    full_precision = partial(torch.autocast, batch.gold.device.type, enabled=False)
+    with full_precision():
+        encoded = [
+            network.encode(token_ids, tokens.float(), mask)
+            for (token_ids, mask), tokens in zip(batch.buckets, token_states, strict=True)
+        ]
+    texts = torch.cat([part.vectors for part in encoded])
+    vectors, candidates = _take(texts, batch.slots), _take(texts, batch.candidates)
+    states = _take(torch.cat([part.states for part in encoded]), batch.slots)
+    queries, states = network.query(vectors, states, batch.roles)
+    with full_precision():
+        first = queries @ candidates.T
+        if network.matcher is None:
+            return Scores(queries, first, first)
+        words, traits = network.lexicon.words(batch.vocabulary), network.lexicon.traits(batch.vocabulary)
+        matches = _take(torch.cat([match_words(part.words, words) for part in encoded]), batch.slots)
+        final = network.matcher(
+            first, vectors, states.float(), batch.roles, matches, traits, batch.counts, candidates
+        )
+    return Scores(queries, first, final)
+
+
+def in_batch_loss(scores: Tensor, batch: Batch) -> Tensor:
+    """Cross-entropy with the batch's other responses as negatives."""
+    # A later turn of the same dialogue would often do as a reply, so it counts for less.
+    scores = scores - _SAME_DIALOGUE_MARGIN * batch.same_dialogue
+    return cross_entropy(scores.masked_fill(batch.not_negative, -torch.inf), batch.gold)
+
+
+def expected_hits(scores: Tensor, gold: Tensor, not_negative: Tensor, distractors: int = 19) -> Tensor:
+    """Each example's chance to beat `distractors` negatives drawn from its batch: hits@1 without the noise."""
+    beaten = ((scores < scores.gather(1, gold[:, None])) & ~not_negative).sum(1, keepdim=True)
+    negatives = (~not_negative).sum(1, keepdim=True) - 1
+    draws = torch.arange(distractors, device=scores.device)
+    return torch.where(draws < negatives, (beaten - draws).clamp(min=0) / (negatives - draws), 1.0).prod(1)
+
+
+def _take(table: Tensor, rows: Tensor) -> Tensor:
+    # The gradient of `table[rows]` is slow on a CPU, and varies with thread timing.
+    return table.index_select(0, rows.flatten()).unflatten(0, rows.shape)

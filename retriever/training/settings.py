@@ -1,0 +1,13 @@
+"""What a training run is asked to do."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Settings:
+    epochs: float = 4
+    batch_size: int = 160  # examples; each is a negative for the others
+    learning_rate: float = 2e-4  # the encoder's; the layers above it learn ten times as fast
+    dropout: float = 0.0  # in the encoder
+    seed: int = 0
+    round_steps: int = 250  # between one validation and checkpoint and the next
