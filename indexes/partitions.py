@@ -64,7 +64,9 @@ class Partitions:
         threads = faiss.omp_get_max_threads()
         faiss.omp_set_num_threads(1)  # waking a second thread costs one query more than it gains
         try:
-            rows: Rows = self.index.search(query[None], depth, params=faiss.SearchParametersIVF(nprobe=probes))[1]
+            rows: Rows = self.index.search(
+                query[None], depth, params=faiss.SearchParametersIVF(nprobe=probes)
+            )[1]
         finally:
             faiss.omp_set_num_threads(threads)
         return rows[rows >= 0]

@@ -31,15 +31,24 @@ class SegmentWriter:
     def finish(self, target: float) -> dict[str, Any]:
         """Choose and tune the search, and return the record that `Segment.load` takes."""
         width = self._queries.shape[1]
-        segment = Segment(Codes(map_array(self._values, "i1").reshape(-1, width), map_array(self._scales, "<f4")))
+        segment = Segment(
+            Codes(map_array(self._values, "i1").reshape(-1, width), map_array(self._scales, "<f4"))
+        )
         search = self._partition(segment, target) if len(segment) > MOST_ROWS_SCANNED else None
-        return {"name": self._name, "rows": len(segment), "width": width, "search": search or {"type": "exact"}}
+        return {
+            "name": self._name,
+            "rows": len(segment),
+            "width": width,
+            "search": search or {"type": "exact"},
+        }
 
     def _partition(self, segment: Segment, target: float) -> dict[str, Any] | None:
         queries, truth = self._tuning, self._truth.rows
         # Shaped by other queries than those it is tuned with, where there are enough.
         spare = self._queries[len(queries) :]
-        segment.partitions = Partitions.build(segment.codes, spare if len(spare) >= len(queries) else self._queries)
+        segment.partitions = Partitions.build(
+            segment.codes, spare if len(spare) >= len(queries) else self._queries
+        )
         effort = tune(segment, segment.partitions.lists, queries, truth, target)
         if effort is None:
             return None

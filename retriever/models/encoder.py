@@ -29,12 +29,14 @@ class TextEncoder(nn.Module):
         nn.init.zeros_(self.to_word.weight)
         self.lex = nn.Linear(table.shape[1], config.word_width + 8)
         t = normalize(table - table.mean(0), dim=-1)
-        self.register_buffer("table", t * table.shape[1] ** .5)
+        self.register_buffer("table", t * table.shape[1] ** 0.5)
         with torch.no_grad():
             nn.init.orthogonal_(self.lex.weight)
             self.lex.bias.zero_()
             if self.x.get("pca_words"):
-                self.lex.weight[:-8] = torch.linalg.svd(t[1000:15000], full_matrices=False).Vh[:config.word_width]
+                self.lex.weight[:-8] = torch.linalg.svd(t[1000:15000], full_matrices=False).Vh[
+                    : config.word_width
+                ]
         self.word_width = config.word_width
 
     def lexicon(self, ids):
@@ -47,5 +49,7 @@ class TextEncoder(nn.Module):
         pooled = normalize(pooled, dim=-1) * pooled.shape[-1] ** 0.5
         words = self.lexicon(token_ids)[0]
         if self.x.get("contextual", 1):
-            words = words + self.to_word(features["token_embeddings"]) * self.x.get("ctx_scale", .2)
-        return Encoded(normalize(self.to_vector(pooled).float(), dim=-1), self.to_state(pooled), words * mask[..., None])
+            words = words + self.to_word(features["token_embeddings"]) * self.x.get("ctx_scale", 0.2)
+        return Encoded(
+            normalize(self.to_vector(pooled).float(), dim=-1), self.to_state(pooled), words * mask[..., None]
+        )

@@ -31,7 +31,12 @@ def export_stage(stage: Stage, path: Path, weights: Path) -> None:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         program = torch.onnx.export(
-            stage, sample, input_names=list(stage.inputs), dynamic_shapes=shapes, opset_version=_OPSET, verbose=False
+            stage,
+            sample,
+            input_names=list(stage.inputs),
+            dynamic_shapes=shapes,
+            opset_version=_OPSET,
+            verbose=False,
         )
     assert program is not None
     ClearMetadataAndDocStringPass()(program.model)  # it holds stack traces, with the trainer's paths

@@ -1,8 +1,9 @@
 """The files of a model. An index holds the same ones, less the float32 weights."""
 
+import shutil
 from pathlib import Path
 
-from corpora.artifacts import Artifact, open_artifact
+from corpora.artifacts import Artifact, Draft, open_artifact
 
 DEFAULT_MODEL = Path(__file__).parents[1] / "data" / "model"
 
@@ -20,3 +21,11 @@ def graph_file(stage: str) -> str:
 
 def open_model(path: str | Path | None) -> Artifact:
     return open_artifact(DEFAULT_MODEL if path in (None, "default") else Path(path), "model", "index")
+
+
+def copy_compact(model: Artifact, draft: Draft) -> None:
+    """Copy a model without its float32 weights. It still serves, and fine-tunes from the rounded ones."""
+    for name in model.files:
+        if name.startswith(FOLDER) and name != FLOAT_WEIGHTS:
+            shutil.copyfile(model.path(name), draft.path(name))
+    draft.info.update({key: model.info[key] for key in ("network", "training")})

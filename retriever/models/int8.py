@@ -37,10 +37,18 @@ class Int8Linear(nn.Module):
         rows = inputs.flatten(0, -2)
         steps = torch.maximum(rows.amax(-1), -rows.amin(-1)).clamp(min=1e-12) / _LEVELS
         zeros = torch.full_like(steps, _ZERO, dtype=torch.uint8)
-        levels = symbolic("QuantizeLinear", (rows, steps, zeros), {"axis": 0}, dtype=torch.uint8, shape=rows.shape)
+        levels = symbolic(
+            "QuantizeLinear", (rows, steps, zeros), {"axis": 0}, dtype=torch.uint8, shape=rows.shape
+        )
         product = symbolic(
             "com.microsoft::MatMulIntegerToFloat",
-            (levels, self.weight, torch.tensor(1.0), self.column_scales, torch.tensor(_ZERO, dtype=torch.uint8)),
+            (
+                levels,
+                self.weight,
+                torch.tensor(1.0),
+                self.column_scales,
+                torch.tensor(_ZERO, dtype=torch.uint8),
+            ),
             dtype=rows.dtype,
             shape=(rows.shape[0], len(self.column_scales)),
             version=1,
@@ -81,6 +89,8 @@ def to_float(weights: dict[str, Tensor]) -> dict[str, Tensor]:
         layer, _, kind = name.rpartition(".")
         if kind in ("row_scales", "column_scales"):
             values = weights[f"{layer}.weight"]
-            floats[f"{layer}.weight"] = (values if kind == "row_scales" else values.T).contiguous() * scales[:, None]
+            floats[f"{layer}.weight"] = (values if kind == "row_scales" else values.T).contiguous() * scales[
+                :, None
+            ]
             del floats[name]
     return floats

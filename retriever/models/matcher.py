@@ -64,7 +64,11 @@ class Matcher(nn.Module):
 
         features = torch.cat([by_slot.max(1).values, by_word, 0.2 * first_scores[:, None]], 1)
         direct, hidden = _mix(self.feature_mix, features).tensor_split([1], 1)
-        hidden = hidden + self.from_candidate(4 * candidates).T + self.from_turn(last_turn(states, roles))[..., None]
+        hidden = (
+            hidden
+            + self.from_candidate(4 * candidates).T
+            + self.from_turn(last_turn(states, roles))[..., None]
+        )
         return first_scores + (direct + _mix(self.out, hidden.relu()))[:, 0]
 
 

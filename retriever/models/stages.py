@@ -26,7 +26,11 @@ class Encode(Stage):
 
 
 class Query(Stage):
-    inputs: ClassVar = {"vectors": ("slots", "width"), "states": ("slots", "state_width"), "roles": ("slots",)}
+    inputs: ClassVar = {
+        "vectors": ("slots", "width"),
+        "states": ("slots", "state_width"),
+        "roles": ("slots",),
+    }
 
     def forward(self, vectors: Tensor, states: Tensor, roles: Tensor) -> tuple[Tensor, ...]:
         return tuple(part[0] for part in self.network.query(vectors[None], states[None], roles[None]))

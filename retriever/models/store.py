@@ -21,13 +21,12 @@ from retriever.models.stages import stages
 _TRANSFORMER = "transformer."
 
 
-def save_network(network: Network, draft: Draft, *, keep_float: bool = True) -> None:
+def save_network(network: Network, draft: Draft) -> None:
     network = network.cpu().eval()
     draft.info["network"] = asdict(network.config)
     network.tokenizer.save(str(draft.path(files.TOKENIZER)), pretty=False)
     save_base_shape(network.base, draft.path(files.BASE))
-    if keep_float:
-        draft.path(files.FLOAT_WEIGHTS).write_bytes(save(_weights(network)))
+    draft.path(files.FLOAT_WEIGHTS).write_bytes(save(_weights(network)))
     rounded = to_int8(network)
     draft.path(files.INT8_WEIGHTS).write_bytes(save(_weights(rounded)))
     for name, stage in progress("Exporting", stages(rounded).items(), unit="graphs"):
@@ -40,7 +39,11 @@ def load_network(model: Artifact, config: NetworkConfig | None = None) -> Networ
         weights = load_file(model.path(files.FLOAT_WEIGHTS))
     else:
         weights = to_float(load_file(model.path(files.INT8_WEIGHTS)))
-    inner = {name.removeprefix(_TRANSFORMER): weights.pop(name) for name in list(weights) if name.startswith(_TRANSFORMER)}
+    inner = {
+        name.removeprefix(_TRANSFORMER): weights.pop(name)
+        for name in list(weights)
+        if name.startswith(_TRANSFORMER)
+    }
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         for name in filter(lambda name: name.startswith(files.BASE), model.files):
             copy = Path(folder, name.removeprefix(files.BASE))

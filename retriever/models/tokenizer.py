@@ -1,6 +1,11 @@
 """Text to token ids, the same for typed text and for the corpora's lower-case, spaced text."""
 
+from collections.abc import Sequence
+
 from tokenizers import Regex, Tokenizer, normalizers
+
+MOST_CHARACTERS = 2000  # far more than the token limit keeps; bounds the work on an endless text
+_FEW, _AT_ONCE = 16, 4096
 
 
 def prepare_tokenizer(base: Tokenizer, max_tokens: int) -> Tokenizer:
@@ -26,7 +31,12 @@ def prepare_tokenizer(base: Tokenizer, max_tokens: int) -> Tokenizer:
     return tokenizer
 
 
-def tokenize(tokenizer: Tokenizer, texts: list[str]) -> list[list[int]]:
-    if len(texts) == 1:  # a thread pool costs more than one message does
-        return [tokenizer.encode(texts[0]).ids]
-    return [encoding.ids for encoding in tokenizer.encode_batch_fast(texts)]
+def tokenize(tokenizer: Tokenizer, texts: Sequence[str]) -> list[list[int]]:
+    texts = [text[:MOST_CHARACTERS] for text in texts]
+    if len(texts) <= _FEW:  # a thread pool would cost more than they do
+        return [tokenizer.encode(text).ids for text in texts]
+    return [
+        encoding.ids
+        for start in range(0, len(texts), _AT_ONCE)
+        for encoding in tokenizer.encode_batch_fast(texts[start : start + _AT_ONCE])
+    ]

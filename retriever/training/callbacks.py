@@ -45,7 +45,9 @@ class Bar(Callback):
         self._bar.update()
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        self._bar.set_postfix_str(f"validation {METRIC} {trainer.callback_metrics[METRIC]:.3f}", refresh=False)
+        self._bar.set_postfix_str(
+            f"validation {METRIC} {trainer.callback_metrics[METRIC]:.3f}", refresh=False
+        )
 
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._bar.close()

@@ -45,7 +45,6 @@ def train_model(
     shape: dict[str, Any] | None = None,
     settings: Settings | None = None,
     device: str = "auto",
-    keep_float: bool = True,
 ) -> dict[str, Any]:
     """Train, write the model and return its record. The same call resumes a run that was killed.
 
@@ -58,7 +57,11 @@ def train_model(
         train, held_out = (examples, valid) if valid else hold_out(examples, settings.seed)
         torch.manual_seed(settings.seed)
         is_trained = init == "default" or Path(init, MANIFEST).exists()
-        network = _trained_network(init, shape or {}) if is_trained else Network(load_base(init), NetworkConfig(**shape or {}))
+        network = (
+            _trained_network(init, shape or {})
+            if is_trained
+            else Network(load_base(init), NetworkConfig(**shape or {}))
+        )
         batcher = Batcher(network.tokenizer, network.config, [*train, *held_out])
         run = _fingerprint(network, train, held_out, settings)
         if not is_trained:
@@ -68,7 +71,7 @@ def train_model(
 
         queries = sample_queries(network.to(device), batcher, [*train, *held_out], settings.seed)
         draft.path(files.QUERIES).write_bytes(save({"queries": queries.half()}))
-        save_network(network, draft, keep_float=keep_float)
+        save_network(network, draft)
         draft.info["training"] = {
             "init": Path(init).resolve().name if Path(init).exists() else init,
             **asdict(settings),
@@ -99,7 +102,9 @@ def _initialise(network: Network, batcher: Batcher, train: Sequence[Example], se
     network.initialise([padded(sample[start : start + 100]) for start in range(0, len(sample), 100)], counts)
 
 
-def _fingerprint(network: Network, train: Sequence[Example], valid: Sequence[Example], settings: Settings) -> str:
+def _fingerprint(
+    network: Network, train: Sequence[Example], valid: Sequence[Example], settings: Settings
+) -> str:
     """Names a run, so that a checkpoint is never resumed with other data, settings or starting weights."""
     digest = xxhash.xxh3_64(repr((network.config, settings, len(train))).encode())
     for example in chain(train, valid):

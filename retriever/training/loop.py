@@ -25,7 +25,12 @@ _FIRST_STAGE_WEIGHT = 0.5
 
 class Learner(LightningModule):
     def __init__(
-        self, network: Network, batcher: Batcher, train: Sequence[Example], valid: Sequence[Example], settings: Settings
+        self,
+        network: Network,
+        batcher: Batcher,
+        train: Sequence[Example],
+        valid: Sequence[Example],
+        settings: Settings,
     ) -> None:
         super().__init__()
         self.network = network
@@ -82,7 +87,9 @@ class Learner(LightningModule):
         torch.nn.utils.clip_grad_norm_(self.parameters(), 1.0, foreach=True)
 
     def _rate_share(self, step: int) -> float:
-        return min(1, (step + 1) / (self.steps * _WARM_UP), (self.steps - step) / (self.steps * (1 - _WARM_UP)))
+        return min(
+            1, (step + 1) / (self.steps * _WARM_UP), (self.steps - step) / (self.steps * (1 - _WARM_UP))
+        )
 
 
 class _Batches:

@@ -1,0 +1,36 @@
+"""The `retriever` command. A command imports its work when it runs, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from corpora.errors import InputError
+from retriever.cli import chat, demo, download, evaluate, index, info, ingest, query, train
+from retriever.cli.output import printable
+
+app = typer.Typer(
+    help="Pick the best reply for a persona and a conversation from a bank of replies.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(demo.demo)
+app.command()(download.download)
+app.command()(ingest.ingest)
+app.command()(train.train)
+app.command()(index.index)
+app.command("eval")(evaluate.evaluate)
+app.command()(query.query)
+app.command()(chat.chat)
+app.command()(info.info)
+
+
+def main() -> None:
+    try:
+        app(prog_name="retriever")
+    except InputError as error:
+        sys.exit(f"Error: {printable(str(error))}")
+    except OSError as error:
+        sys.exit(f"Error: {printable(str(error))}. Check the path, its permissions and the free disk space.")

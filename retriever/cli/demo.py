@@ -1,0 +1,27 @@
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+from typer import Option
+
+from corpora.errors import InputError
+from retriever.cli.chat import chat
+from retriever.cli.options import Persona, PersonaFile
+
+STARTER = Path(__file__).parents[1] / "data" / "starter"
+_PERSONAS = {path.stem: path for path in sorted(STARTER.glob("personas/*.txt"))}
+
+
+def demo(
+    name: Annotated[str, Option("--as", help=f"A starter persona: {', '.join(_PERSONAS)}.")] = "nora",
+    persona: Persona = None,
+    persona_file: PersonaFile = None,
+) -> None:
+    """Chat with the shipped model over the starter bank."""
+    from retriever.engine.build import build_index
+
+    if name not in _PERSONAS:
+        raise InputError(f"There is no starter persona {name!r}. Choose one of {', '.join(_PERSONAS)}.")
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        build_index([STARTER / "replies.txt"], folder)
+        chat(Path(folder), persona, persona_file if persona or persona_file else _PERSONAS[name])

@@ -1,0 +1,66 @@
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from corpora.errors import InputError
+from retriever.cli.options import Format, Json, ModelPath
+from retriever.cli.output import show
+
+
+def evaluate(
+    data: Annotated[Path, Argument(metavar="DATA", help="A corpus folder, or a file of dialogues.")],
+    model: ModelPath = None,
+    candidates: Annotated[
+        int | None, Option(min=2, help="Rank among this many: the gold reply and seeded distractors.")
+    ] = None,
+    index: Annotated[Path | None, Option(help="Rank the gold reply among this whole index.")] = None,
+    split: Annotated[str | None, Option(help="valid if left out, else test, else the only one.")] = None,
+    seed: Annotated[int, Option(min=0, help="For the distractors.")] = 0,
+    no_persona: Annotated[bool, Option("--no-persona", help="Withhold the personas.")] = False,
+    raw: Annotated[bool, Option("--raw", help="Run in float32, with no re-ranking.")] = False,
+    bm25: Annotated[bool, Option(help="Add a BM25 row.")] = True,
+    per_example: Annotated[
+        Path | None, Option(help="Write each example's rank to this new JSON Lines file.")
+    ] = None,
+    format: Format = None,
+    as_json: Json = False,
+) -> None:
+    """Measure how often the true reply ranks first. Ties count against it."""
+    from corpora.examples import read_examples
+    from retriever import Engine, Model
+    from retriever.evaluation.report import evaluate
+
+    if index and (model or candidates):
+        raise InputError("An index brings its own model and candidates. Leave out --model and --candidates.")
+    if per_example and (per_example.exists() or not per_example.parent.is_dir()):
+        raise InputError(
+            f"{per_example} exists, or its folder does not. Give --per-example a new file's name."
+        )
+    examples = read_examples([data], purpose="eval", split=split, format=format)
+    options = {"float32": raw, "rerank": not raw}
+    scorer = Engine.load(index, **options) if index else Model.load(model, **options)
+    report = evaluate(
+        examples, scorer, candidates=candidates, seed=seed, use_persona=not no_persona, bm25=bm25
+    )
+    if per_example:
+        with per_example.open("x") as file:
+            file.writelines(json.dumps(row) + "\n" for row in report.examples)
+    if as_json:
+        show(report.figures, as_json)
+    else:
+        _print_table(report.figures)
+
+
+def _print_table(figures: dict[str, Any]) -> None:
+    print(
+        f"{figures['examples']:,} examples, {figures['candidates']:,} candidates ({figures['protocol']}), 95% intervals"
+    )
+    print(" " * 7 + "".join(f"{name:23}" for name in figures["intervals"]).rstrip())
+    for label, row in (("model", figures), ("BM25", figures.get("bm25"))):
+        if row:
+            cells = (
+                f"{row[name]:.3f} [{low:.3f}, {high:.3f}]" for name, (low, high) in row["intervals"].items()
+            )
+            print(f"{label:7}" + "   ".join(cells))

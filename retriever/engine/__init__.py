@@ -1,0 +1,1 @@
+"""An index of replies: building it, and answering from it."""

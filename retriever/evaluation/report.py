@@ -1,0 +1,68 @@
+"""One evaluation, from examples to figures."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from corpora.example import Example
+from retriever.engine.engine import Engine
+from retriever.evaluation import ranks
+from retriever.evaluation.candidates import drawn_candidates, own_candidates
+from retriever.evaluation.metrics import summarise
+from retriever.models.model import Model
+
+DEFAULT_CANDIDATES = 20
+
+
+class Report(NamedTuple):
+    figures: dict[str, Any]
+    examples: list[dict[str, Any]]
+
+
+def evaluate(
+    examples: Sequence[Example],
+    scorer: Model | Engine,
+    *,
+    candidates: int | None = None,
+    seed: int = 0,
+    use_persona: bool = True,
+    bm25: bool = True,
+) -> Report:
+    """A model ranks the examples' own candidates, or `candidates` drawn ones; an engine, its whole index."""
+    if not use_persona:
+        examples = [replace(example, persona=()) for example in examples]
+    count: float
+    if isinstance(scorer, Engine):
+        protocol, count = "index", len(scorer)
+        outcomes, baseline = ranks.among_index(scorer, examples), ranks.bm25_among_index(scorer, examples)
+    else:
+        if candidates is None and all(example.candidates for example in examples):
+            protocol, sets = "own candidates", own_candidates(examples)
+        else:
+            protocol = f"drawn candidates, seed {seed}"
+            sets = drawn_candidates(examples, candidates or DEFAULT_CANDIDATES, seed)
+        sizes = [len(rows) for rows in sets.rows]
+        count = sizes[0] if len(set(sizes)) == 1 else round(sum(sizes) / len(sizes), 2)
+        outcomes, baseline = (
+            ranks.among_candidates(scorer, examples, sets),
+            ranks.bm25_among_candidates(examples, sets),
+        )
+
+    rows: list[dict[str, Any]] = [
+        {
+            "dialogue": e.dialogue,
+            "persona": e.persona,
+            "history": e.history,
+            "response": e.response,
+            **outcome._asdict(),
+        }
+        for e, outcome in zip(examples, outcomes, strict=True)
+    ]
+    dialogues = [example.dialogue for example in examples]
+    figures = {"examples": len(examples), "candidates": count, "protocol": protocol}
+    figures |= summarise([row["rank"] for row in rows], dialogues)
+    if bm25:
+        for row, rank in zip(rows, baseline, strict=True):
+            row["bm25_rank"] = rank
+        figures["bm25"] = summarise([row["bm25_rank"] for row in rows], dialogues)
+    return Report(figures, rows)

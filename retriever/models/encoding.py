@@ -1,0 +1,76 @@
+"""Texts through the encoder. Only texts of one length share a batch, so none depends on its neighbours."""
+
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from threading import Lock
+from typing import Any, NamedTuple
+
+import numpy as np
+from cachetools import LRUCache
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from indexes.codes import Floats, Rows
+from retriever.models.runtimes import Runner
+from retriever.models.tokenizer import MOST_CHARACTERS, tokenize
+
+_BATCH_TOKENS = 256  # keeps a batch's activations in the core's cache
+_CACHE_BYTES = 64 << 20
+
+
+class Memory(NamedTuple):
+    """A persona sentence or a turn, encoded."""
+
+    vector: Floats
+    state: Floats
+    words: Floats
+
+
+class TextEncoder:
+    def __init__(self, tokenizer: Tokenizer, run: Runner) -> None:
+        self._tokenizer, self._run = tokenizer, run
+        self.vocabulary = tokenizer.get_vocab_size()
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        self._pool = ThreadPoolExecutor(cores)
+        self._cache: LRUCache[str, Memory] = LRUCache(
+            _CACHE_BYTES, lambda memory: sum(a.nbytes for a in memory)
+        )
+        self._lock = Lock()
+
+    def replies(self, texts: Sequence[str]) -> tuple[Floats, NDArray[Any], Rows]:
+        """Vectors, token ids end to end, and lengths."""
+        token_ids = tokenize(self._tokenizer, texts)
+        rows, vectors = zip(*((rows, outputs[0]) for rows, outputs in self._batches(token_ids)), strict=True)
+        order = np.argsort(np.concatenate(rows))
+        lengths = np.fromiter(map(len, token_ids), np.int64)
+        return np.concatenate(vectors)[order], np.fromiter(chain(*token_ids), np.int32), lengths
+
+    def memories(self, texts: Sequence[str]) -> list[Memory]:
+        """Encodes only the texts that it has not seen lately."""
+        texts = [text[:MOST_CHARACTERS] for text in texts]
+        with self._lock:
+            known = {text: self._cache[text] for text in texts if text in self._cache}
+        if new := [text for text in dict.fromkeys(texts) if text not in known]:
+            for rows, outputs in self._batches(tokenize(self._tokenizer, new)):
+                for position, row in enumerate(rows):
+                    # Copies, or one cached text would keep its whole batch in memory.
+                    known[new[row]] = Memory(*(output[position].copy() for output in outputs))
+            with self._lock:
+                self._cache.update({text: known[text] for text in new})
+        return [known[text] for text in texts]
+
+    def _batches(self, token_ids: list[list[int]]) -> Iterator[tuple[list[int], Sequence[NDArray[Any]]]]:
+        by_length: dict[int, list[int]] = {}
+        for row, ids in enumerate(token_ids):
+            by_length.setdefault(len(ids), []).append(row)
+        batches = []
+        for length, rows in sorted(by_length.items(), reverse=True):
+            size = max(1, _BATCH_TOKENS // length)
+            batches += [rows[start : start + size] for start in range(0, len(rows), size)]
+
+        def run(rows: list[int]) -> tuple[list[int], Sequence[NDArray[Any]]]:
+            return rows, self._run(np.array([token_ids[row] for row in rows], np.int64))
+
+        return map(run, batches) if len(batches) == 1 else self._pool.map(run, batches)

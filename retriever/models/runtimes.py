@@ -1,0 +1,58 @@
+"""Two ways to run a model's stages on arrays: the int8 export that serves, and float32 torch to compare."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import onnxruntime
+from numpy.typing import NDArray
+
+from corpora.artifacts import Artifact
+from retriever.models.files import graph_file
+
+Runner = Callable[..., Sequence[NDArray[Any]]]
+STAGES = ("encode", "query", "rerank")
+
+
+def int8_runners(model: Artifact) -> dict[str, Runner]:
+    return {
+        name: _session(model.path(graph_file(name))) for name in STAGES if graph_file(name) in model.files
+    }
+
+
+def float_runners(model: Artifact) -> dict[str, Runner]:
+    import torch
+
+    from retriever.models.stages import stages
+    from retriever.models.store import load_network
+
+    def runner(stage: torch.nn.Module) -> Runner:
+        @torch.no_grad()
+        def run(*arrays: NDArray[Any]) -> list[NDArray[Any]]:
+            return [output.numpy() for output in stage(*map(torch.tensor, arrays))]
+
+        return run
+
+    return {name: runner(stage) for name, stage in stages(load_network(model)).items()}
+
+
+def _session(path: Path) -> Runner:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # whole batches side by side use the cores better
+    options.log_severity_level = 3
+    options.enable_mem_pattern = False  # it would keep a plan for every shape ever seen
+    options.add_session_config_entry("session.x64quantprecision", "1")  # no overflow on CPUs without VNNI
+    session = onnxruntime.InferenceSession(
+        path,
+        options,
+        providers=["CPUExecutionProvider"],
+        disabled_optimizers=["SkipLayerNormFusion"],  # the fused kernel is eight times slower than its parts
+    )
+    names = [argument.name for argument in session.get_inputs()]
+    outputs = [result.name for result in session.get_outputs()]
+
+    def run(*arrays: NDArray[Any]) -> list[NDArray[Any]]:
+        results: list[NDArray[Any]] = session.run(outputs, dict(zip(names, arrays, strict=True)))
+        return results
+
+    return run
