@@ -43,12 +43,7 @@ def open_sources(
 
 def persona_variant(sources: Sequence[Source | Artifact]) -> str | None:
     """Whether the personas are PERSONA-CHAT's original or revised ones, where that is known."""
-    found = {
-        source.persona_variant if isinstance(source, Source) else source.info["persona_variant"]: _path(
-            source
-        )
-        for source in sources
-    }
+    found = {_variant(source): _path(source) for source in sources}
     found.pop(None, None)
     if len(found) > 1:
         raise InputError(
@@ -83,6 +78,10 @@ def _open(path: Path, format: str | None, text_column: str | None) -> Source | A
             "or give a folder made by `retriever ingest`."
         )
     return open_artifact(path, "corpus")
+
+
+def _variant(source: Source | Artifact) -> str | None:
+    return source.persona_variant if isinstance(source, Source) else source.info["persona_variant"]
 
 
 def _path(source: Source | Artifact) -> Path:

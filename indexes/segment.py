@@ -1,14 +1,16 @@
 """An immutable run of vectors, and the search over it."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from corpora.artifacts import Artifact
 from indexes.arrays import map_array
 from indexes.codes import Codes, Floats, Rows, best
-from indexes.partitions import Partitions
+
+if TYPE_CHECKING:
+    from indexes.partitions import Partitions
 
 VALUES, SCALES, PARTITIONS = "vectors.i8", "scales.f32", "partitions.faiss"
 
@@ -21,8 +23,8 @@ class Effort(NamedTuple):
 @dataclass
 class Segment:
     codes: Codes
-    partitions: Partitions | None = None
-    effort: Effort = Effort(0, 0)
+    partitions: "Partitions | None" = None
+    effort: Effort | None = None
 
     @classmethod
     def load(cls, artifact: Artifact, info: dict[str, Any]) -> "Segment":
@@ -31,6 +33,8 @@ class Segment:
         codes = Codes(values, map_array(artifact.path(f"{name}/{SCALES}"), "<f4"))
         if search["type"] == "exact":
             return cls(codes)
+        from indexes.partitions import Partitions  # a small index starts without FAISS
+
         partitions = Partitions.load(artifact.path(f"{name}/{PARTITIONS}"))
         return cls(codes, partitions, Effort(search["probes"], search["depth"]))
 
@@ -39,7 +43,7 @@ class Segment:
 
     def search(self, query: Floats, count: int, *, exact: bool = False) -> tuple[Rows, Floats]:
         """The `count` rows (or all, if there are fewer) with the highest inner product, best first."""
-        if self.partitions and not exact and count < len(self):
+        if self.partitions and self.effort and not exact and count < len(self):
             depth = max(self.effort.depth, count + count // 2)
             rows = np.sort(self.partitions.search(query, depth, self.effort.probes))
             if len(rows) >= count:

@@ -54,9 +54,7 @@ def evaluate(
 
 
 def _print_table(figures: dict[str, Any]) -> None:
-    print(
-        f"{figures['examples']:,} examples, {figures['candidates']:,} candidates ({figures['protocol']}), 95% intervals"
-    )
+    print("{examples:,} examples, {candidates:,} candidates ({protocol}), 95% intervals".format_map(figures))
     print(" " * 7 + "".join(f"{name:23}" for name in figures["intervals"]).rstrip())
     for label, row in (("model", figures), ("BM25", figures.get("bm25"))):
         if row:

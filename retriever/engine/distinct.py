@@ -53,13 +53,7 @@ def _spool(turns: Iterable[pl.DataFrame], path: Path) -> tuple[NDArray[np.uint64
         for batch in turns:
             replies = batch.filter("is_response").select(ROW_SCHEMA.names)
             rows.append(np.fromiter((row_hash(*row) for row in replies.iter_rows()), np.uint64))
-            ids.append(
-                replies.select(
-                    pl.when(pl.col("id").is_null()).then(0).otherwise(pl.col("id").hash()).cast(pl.UInt64)
-                )
-                .to_series()
-                .to_numpy()
-            )
+            ids.append(replies["id"].hash().set(replies["id"].is_null(), 0).to_numpy())
             writer.write_table(replies.to_arrow().cast(ROW_SCHEMA))
             bar.update(len(replies))
     return np.concatenate(rows), np.concatenate(ids)

@@ -27,6 +27,7 @@ def as_persona(persona: Iterable[str] | None) -> list[str]:
     sentences = [sentence for sentence in as_texts(persona, "persona") if sentence.strip()]
     if len(sentences) > MOST_PERSONA_SENTENCES:
         raise InputError(
-            f"The persona has {len(sentences):,} sentences, and the limit is {MOST_PERSONA_SENTENCES:,}. Shorten it."
+            f"The persona has {len(sentences):,} sentences, over the limit of {MOST_PERSONA_SENTENCES:,}. "
+            "Shorten it."
         )
     return sentences

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from indexes.codes import Floats, Rows
-from retriever.models.runtimes import Runner
+from retriever.models.runtime import Runner
 from retriever.models.tokenizer import MOST_CHARACTERS, tokenize
 
 _BATCH_TOKENS = 256  # keeps a batch's activations in the core's cache
@@ -60,6 +60,10 @@ class TextEncoder:
             with self._lock:
                 self._cache.update({text: known[text] for text in new})
         return [known[text] for text in texts]
+
+    def forget(self) -> None:
+        with self._lock:
+            self._cache.clear()
 
     def _batches(self, token_ids: list[list[int]]) -> Iterator[tuple[list[int], Sequence[NDArray[Any]]]]:
         by_length: dict[int, list[int]] = {}

@@ -89,8 +89,7 @@ def to_float(weights: dict[str, Tensor]) -> dict[str, Tensor]:
         layer, _, kind = name.rpartition(".")
         if kind in ("row_scales", "column_scales"):
             values = weights[f"{layer}.weight"]
-            floats[f"{layer}.weight"] = (values if kind == "row_scales" else values.T).contiguous() * scales[
-                :, None
-            ]
+            rows = values if kind == "row_scales" else values.T.contiguous()
+            floats[f"{layer}.weight"] = rows * scales[:, None]
             del floats[name]
     return floats

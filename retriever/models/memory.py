@@ -40,7 +40,7 @@ class BiEncoder(nn.Module):
 
 
 class OneHopMemory(BiEncoder):
-    """Mazaré et al. (2018): the context attends over the persona sentences once, and the result is added to it."""
+    """Mazaré et al. (2018): the context attends over the persona sentences once, with a residual."""
 
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__(config)
@@ -87,7 +87,7 @@ class FullMemory(BiEncoder):
 
 
 def _echoes(vectors: Tensor, roles: Tensor) -> Tensor:
-    """How closely each slot was echoed by the last turn, by our own turns and by the partner's earlier ones."""
+    """How closely each slot was echoed by the last turn, our own turns and the partner's earlier ones."""
     is_earlier, is_ours = roles > LAST_TURN, (roles - LAST_TURN) % 2 == 1
     groups = torch.stack([roles == LAST_TURN, is_earlier & is_ours, is_earlier & ~is_ours], 1)
     similarity = (vectors @ vectors.mT) * (roles[:, :, None] != roles[:, None])

@@ -16,7 +16,7 @@ from retriever.models.config import NetworkConfig
 from retriever.models.encoding import TextEncoder
 from retriever.models.inputs import PADDING, memory_slots, word_counts
 from retriever.models.replies import EncodedReplies
-from retriever.models.runtimes import float_runners, int8_runners
+from retriever.models.runtime import int8_runners
 
 _RERANKED_AT_ONCE = 256
 
@@ -38,7 +38,12 @@ class Model:
         self.artifact = artifact
         self.config = NetworkConfig(**artifact.info["network"])
         self.reranks = rerank and self.config.reranks
-        self._run = (float_runners if float32 else int8_runners)(artifact)
+        if float32:
+            from retriever.models.float32 import float_runners  # brings in torch
+
+            self._run = float_runners(artifact)
+        else:
+            self._run = int8_runners(artifact)
         self.encoder = TextEncoder(
             Tokenizer.from_file(str(artifact.path(files.TOKENIZER))), self._run["encode"]
         )
@@ -47,14 +52,15 @@ class Model:
     def load(cls, path: str | Path | None = None, *, float32: bool = False, rerank: bool = True) -> "Model":
         """Load a model folder, the model inside an index or, without a path, the shipped one.
 
-        `float32` runs the network in torch instead of its int8 export; `rerank=False` stops at the inner product.
+        `float32` runs the network in torch, not as its int8 export.
+        `rerank=False` stops at the inner product.
         """
         return cls(files.open_model(path), float32=float32, rerank=rerank)
 
     def score(
         self, history: Sequence[str], candidates: Sequence[str], *, persona: Sequence[str] | None = None
     ) -> list[float]:
-        """One score for each candidate; higher is better. `history` is oldest first and ends with the partner."""
+        """One score for each candidate; higher is better. `history` ends with the partner's turn."""
         context, texts = self.read(history, persona), as_texts(candidates, "candidates")
         if not texts:
             return []

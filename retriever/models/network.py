@@ -44,7 +44,7 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def initialise(self, sample: list[tuple[Tensor, Tensor]], token_counts: Tensor) -> None:
-        """Start reply vectors as the main axes of a sample's embeddings, so that they keep its similarities."""
+        """Start reply vectors as the main axes of a sample's embeddings, which keeps its similarities."""
         pooled = torch.cat([self._pool(self.read(token_ids, mask), mask) for token_ids, mask in sample])
         centred = pooled - pooled.mean(0)
         axes = torch.linalg.eigh(centred.T @ centred).eigenvectors.flip(1)[:, : self.config.width]

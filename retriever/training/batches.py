@@ -3,11 +3,12 @@
 import random
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
-from typing import NamedTuple
+from itertools import chain, pairwise
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from tokenizers import Tokenizer
 from torch import Tensor
 
@@ -17,6 +18,7 @@ from retriever.models.inputs import memory_slots, pad, word_counts
 from retriever.models.tokenizer import tokenize
 
 Tokens = tuple[int, ...]
+Key = TypeVar("Key")
 
 _BUCKET_COST = 200  # in tokens of padding: what one more bucket costs on a CPU
 _PERSONA_DROPPED = 0.03
@@ -95,11 +97,11 @@ def roughen(example: Example, rng: random.Random) -> Example:
     return example
 
 
-def _number(values: Sequence[Tokens] | Sequence[tuple[Tokens, ...]]) -> dict:
+def _number(values: Sequence[Key]) -> dict[Key, int]:
     return {value: number for number, value in enumerate(dict.fromkeys(values))}
 
 
-def _golds_within(groups: list[int], is_gold: np.ndarray) -> np.ndarray:
+def _golds_within(groups: list[int], is_gold: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """For each example, the candidates that answer any example of its group."""
     distinct, numbers = np.unique(groups, return_inverse=True)
     golds = np.zeros((len(distinct), is_gold.shape[1]), bool)
@@ -117,4 +119,4 @@ def _buckets(texts: list[Tokens]) -> list[list[Tokens]]:
             for start, (cost, cuts) in cheapest.items()
         )
     cuts = cheapest[len(texts)][1]
-    return [texts[start:end] for start, end in zip(cuts, cuts[1:])]
+    return [texts[start:end] for start, end in pairwise(cuts)]

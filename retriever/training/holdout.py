@@ -26,7 +26,7 @@ def hold_out(
     train = [example for example in examples if example.dialogue not in dialogues]
     if len(train) < 2:
         raise InputError(
-            f"Too few dialogues to train on and validate: {len(dialogues)} held out leaves {len(train)} examples. "
+            f"Too few dialogues: holding out {len(dialogues)} leaves {len(train)} examples to train on. "
             "Add dialogues, or give --valid."
         )
     return train, valid

@@ -57,7 +57,7 @@ def in_batch_loss(scores: Tensor, batch: Batch) -> Tensor:
 
 
 def expected_hits(scores: Tensor, gold: Tensor, not_negative: Tensor, distractors: int = 19) -> Tensor:
-    """Each example's chance to beat `distractors` negatives drawn from its batch: hits@1 without the noise."""
+    """Each example's chance to beat `distractors` negatives drawn from its batch: hits@1 without noise."""
     beaten = ((scores < scores.gather(1, gold[:, None])) & ~not_negative).sum(1, keepdim=True)
     negatives = (~not_negative).sum(1, keepdim=True) - 1
     draws = torch.arange(distractors, device=scores.device)

@@ -51,7 +51,7 @@ def packed_token_states(base: SentenceTransformer, buckets: Sequence[tuple[Tenso
 
 
 def _place(lengths: list[int], width: int) -> tuple[Tensor, int]:
-    """Where each text starts in the flattened grid, and the rows used: longest first, into the tightest gap."""
+    """Where each text starts in the flattened grid, and the rows used. Longest first, tightest gap."""
     gaps: defaultdict[int, list[int]] = defaultdict(list)
     starts, rows = [0] * len(lengths), 0
     for text in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):

@@ -1,24 +1,8 @@
-import json
-
 import polars as pl
 import pytest
 
 from corpora.errors import InputError
 from corpora.sources import read_turns
-
-
-@pytest.fixture
-def write(tmp_path):
-    """Write text, bytes, or a list of objects as JSON Lines, and return the path."""
-
-    def write(name, content):
-        if isinstance(content, list):
-            content = "".join(json.dumps(record) + "\n" for record in content)
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return write
 
 
 @pytest.fixture(scope="session")

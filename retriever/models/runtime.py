@@ -1,4 +1,4 @@
-"""Two ways to run a model's stages on arrays: the int8 export that serves, and float32 torch to compare."""
+"""Runs a model's exported stages on arrays, in ONNX Runtime."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -18,22 +18,6 @@ def int8_runners(model: Artifact) -> dict[str, Runner]:
     return {
         name: _session(model.path(graph_file(name))) for name in STAGES if graph_file(name) in model.files
     }
-
-
-def float_runners(model: Artifact) -> dict[str, Runner]:
-    import torch
-
-    from retriever.models.stages import stages
-    from retriever.models.store import load_network
-
-    def runner(stage: torch.nn.Module) -> Runner:
-        @torch.no_grad()
-        def run(*arrays: NDArray[Any]) -> list[NDArray[Any]]:
-            return [output.numpy() for output in stage(*map(torch.tensor, arrays))]
-
-        return run
-
-    return {name: runner(stage) for name, stage in stages(load_network(model)).items()}
 
 
 def _session(path: Path) -> Runner:
