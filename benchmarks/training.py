@@ -15,7 +15,7 @@ from retriever.training.machine import keep_freed_memory
 
 PEER = {"rate": 2e-4, "batch_size": 64, "turns": 3}
 PEER_CHOICES = [PEER, PEER | {"rate": 1e-4}, PEER | {"batch_size": 32}, PEER | {"turns": 2}]
-EPOCHS = (0.3, 0.45, 0.7, 1)
+EPOCHS = (0.3, 0.45, 0.65, 1)
 
 app = typer.Typer()
 

@@ -29,16 +29,27 @@ for line in open(sys.argv[2]):
 """
 
 
-def milliseconds(answer: Callable[[Example], object], examples: Sequence[Example]) -> dict[str, float]:
-    times = []
-    for example in examples:
-        started = time.perf_counter()
-        answer(example)
-        times.append(1000 * (time.perf_counter() - started))
-    return {"median": np.median(times), "mean": np.mean(times), "p99": np.percentile(times, 99)}
+_ROUNDS = 20
+
+Answer = Callable[[Example], object]
 
 
-def peer_turn(index: faiss.Index, dtype: torch.dtype) -> Callable[[Example], object]:
+def milliseconds(runs: dict[str, tuple[Answer, Sequence[Example]]]) -> dict[str, dict[str, float]]:
+    """The runs take turns, so that a busy spell on the machine slows them alike."""
+    times: dict[str, list[float]] = {name: [] for name in runs}
+    for part in range(_ROUNDS):
+        for name, (answer, examples) in runs.items():
+            for example in examples[part * len(examples) // _ROUNDS : (part + 1) * len(examples) // _ROUNDS]:
+                started = time.perf_counter()
+                answer(example)
+                times[name].append(1000 * (time.perf_counter() - started))
+    return {
+        name: {"median": np.median(spent), "mean": np.mean(spent), "p99": np.percentile(spent, 99)}
+        for name, spent in times.items()
+    }
+
+
+def peer_turn(index: faiss.Index, dtype: torch.dtype) -> Answer:
     model = peer.encoder(dtype)
     return lambda example: index.search(model.encode([peer.one_text(example)], normalize_embeddings=True), 10)
 
@@ -64,23 +75,25 @@ def main(data: Data, index: Path = Path("runs/million"), peer_turns: int = 300) 
     # One turn from each dialogue, by an engine that has seen none of its texts.
     rng = random.Random(0)
     cold = [rng.choice(list(turns)) for _, turns in groupby(valid, lambda example: example.dialogue)]
-    engine = Engine.load(index)
+    engine, cold_engine = Engine.load(index), Engine.load(index)
 
     def answer(example: Example) -> object:
         return engine.reply(example.history, persona=example.persona, k=10)
 
     def answer_cold(example: Example) -> object:
-        engine.model.encoder.forget()
-        return answer(example)
+        cold_engine.model.encoder.forget()
+        return cold_engine.reply(example.history, persona=example.persona, k=10)
 
-    ours = {"in order": milliseconds(answer, valid), "cold": milliseconds(answer_cold, cold)}
-    for name, times in ours.items():
-        report(f"retriever, {name}", **times)
     flat = flat_index(engine)
-    for dtype in (torch.float32, torch.bfloat16):
-        theirs = milliseconds(peer_turn(flat, dtype), valid[:peer_turns])
-        ratios = {f"ratio {name}": theirs["median"] / times["median"] for name, times in ours.items()}
-        report(f"sentence-transformers, {dtype}", **theirs, **ratios)
+    ours = {"retriever, in order": (answer, valid), "retriever, cold": (answer_cold, cold)}
+    peers = {
+        f"sentence-transformers, {dtype}": (peer_turn(flat, dtype), valid[:: len(valid) // peer_turns])
+        for dtype in (torch.float32, torch.bfloat16)
+    }
+    times = milliseconds(ours | peers)
+    for name, figures in times.items():
+        ratios = {other: round(times[other]["median"] / figures["median"], 1) for other in peers}
+        report(name, **figures, **({"times_faster_than": ratios} if name in ours else {}))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,11 @@ import numpy as np
 from corpora.progress import progress
 from indexes.codes import Codes, Floats, Rows
 
-_SAMPLE_FOR_EACH_LIST = 48
+_SAMPLE_FOR_EACH_LIST = 28
+_ITERATIONS = 6
+_CODE_SAMPLE = 10_000
+_KEPT_VARIANCE = 0.997
+_AXES_STEP = 16
 _ADD_ROWS = 32_768
 
 
@@ -26,24 +30,20 @@ class Partitions:
     @classmethod
     def build(cls, codes: Codes, queries: Floats) -> "Partitions":
         count, width = codes.values.shape
-        lists = 2 ** round(np.log2(2 * np.sqrt(count)))
+        lists = 2 ** round(np.log2(4 * np.sqrt(count)))
         rng = np.random.default_rng(0)
-        sample = codes.vectors(np.sort(rng.choice(count, min(count, lists * _SAMPLE_FOR_EACH_LIST), False)))
+        sample = codes.vectors(rng.choice(count, min(count, lists * _SAMPLE_FOR_EACH_LIST), replace=False))
         centre = sample.mean(axis=0)  # moves all of a query's scores alike
-        for_rows, for_queries = _query_aware_space(queries, rng)
-
-        inner = faiss.index_factory(width, f"IVF{lists},PQ{width // 2}x4fs", faiss.METRIC_INNER_PRODUCT)
-        inner.cp.niter = 10
-        inner.cp.min_points_per_centroid = 1
+        axes = _scoring_axes(sample - centre, queries, rng)
         with progress("Partitioning", total=count, unit="replies") as bar:
-            inner.train((sample - centre) @ for_rows)
+            inner = _trained_lists((sample - centre) @ axes, lists)
             for start in range(0, count, _ADD_ROWS):
                 vectors = codes.vectors(slice(start, start + _ADD_ROWS))
-                inner.add((vectors - centre) @ for_rows)
+                inner.add((vectors - centre) @ axes)
                 bar.update(len(vectors))
 
-        transform = faiss.LinearTransform(width, width, False)
-        faiss.copy_array_to_vector(for_queries.T.ravel(), transform.A)
+        transform = faiss.LinearTransform(width, axes.shape[1], False)
+        faiss.copy_array_to_vector(axes.T.ravel(), transform.A)
         transform.is_trained = True
         return cls(faiss.IndexPreTransform(transform, inner))
 
@@ -72,15 +72,23 @@ class Partitions:
         return rows[rows >= 0]
 
 
-def _query_aware_space(queries: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Two maps, for rows and for queries, that keep inner products.
+def _scoring_axes(rows: Floats, queries: Floats, rng: np.random.Generator) -> Floats:
+    """A basis without the directions in which rows hardly vary or queries hardly look."""
+    spread, axes = np.linalg.eigh(rows.T.astype(np.float64) @ rows)
+    score_variance = spread * ((queries @ axes) ** 2).mean(axis=0)
+    order = np.argsort(-score_variance)
+    needed = np.count_nonzero(score_variance[order].cumsum() < _KEPT_VARIANCE * score_variance.sum())
+    kept = axes[:, order[: (needed // _AXES_STEP + 1) * _AXES_STEP]]
+    rotation = np.linalg.qr(rng.standard_normal((kept.shape[1],) * 2))[0]  # an equal share for each code
+    return np.asarray(kept @ rotation, np.float32)
 
-    Queries lie far from rows and use some directions more than others. Stretching the rows along those
-    makes k-means and the product codes minimise the error in scores, not in distances.
-    """
-    width = queries.shape[1]
-    moments = queries.T.astype(np.float64) @ queries
-    strength, axes = np.linalg.eigh(moments / np.trace(moments) * width + 0.05 * np.eye(width))
-    rotation = np.linalg.qr(rng.standard_normal((width, width)))[0]  # an equal share for each sub-quantiser
-    stretch = np.sqrt(strength)
-    return (axes * stretch @ rotation).astype(np.float32), (axes / stretch @ rotation).astype(np.float32)
+
+def _trained_lists(sample: Floats, lists: int) -> Any:
+    width = sample.shape[1]
+    clusters = faiss.Kmeans(width, lists, niter=_ITERATIONS, spherical=True, min_points_per_centroid=1)
+    clusters.train(sample)
+    index = faiss.index_factory(width, f"IVF{lists},PQ{width // 2}x4fsr", faiss.METRIC_INNER_PRODUCT)
+    # Codes hold what a row adds to its centroid. That is least with centroids at the rows' mean reach.
+    index.quantizer.add(clusters.centroids * clusters.assign(sample[:_CODE_SAMPLE])[0].mean())
+    index.train(sample[:_CODE_SAMPLE])
+    return index

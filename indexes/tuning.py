@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections import Counter
 from dataclasses import replace
-from functools import cache
 
 import faiss
 import numpy as np
@@ -13,7 +12,7 @@ from indexes.codes import Floats, Rows
 from indexes.segment import Effort, Segment
 
 RECALL_AT = 10
-_DEPTHS = (128, 256, 512, 2048)
+_DEPTHS = (512, 2048)  # less would find the top 10, but not the rest of a shortlist
 _BLOCK_ROWS = 8192
 
 
@@ -52,24 +51,16 @@ def recall(segment: Segment, queries: Floats, truth: Rows) -> float:
 
 
 def tune(segment: Segment, lists: int, queries: Floats, truth: Rows, target: float) -> Effort | None:
-    """The cheapest effort whose recall reaches `target`, if any does."""
-    steps = sorted({round(lists * 2 ** (-step / 4)) for step in range(33)} - {0})
-    ladder = [
-        Effort(probes, depth)
-        for depth, share in zip(_DEPTHS, (1 / 16, 1 / 4, 1 / 2, 1), strict=True)
-        for probes in steps
-        if probes <= lists * share
-    ]
+    """The fewest probes whose recall reaches `target`, at the least depth where any do."""
+    probes = sorted({round(lists * 2 ** (-step / 4)) for step in range(29)} - {0})
     with progress("Tuning", unit="settings") as bar:
 
-        @cache
         def reaches(effort: Effort) -> bool:
             bar.update()
             return recall(replace(segment, effort=effort), queries, truth) >= target
 
-        # Scoring deeper pays only once many lists are scanned, so each depth has its share of them.
         for depth in _DEPTHS:
-            rungs = [effort for effort in ladder if effort.depth == depth]
-            if reaches(rungs[-1]):
-                return rungs[bisect_left(rungs, True, key=reaches)]
+            efforts = [Effort(count, depth) for count in probes]
+            if (first := bisect_left(efforts, True, key=reaches)) < len(efforts):
+                return efforts[first]
     return None

@@ -10,7 +10,6 @@ from indexes.segment import PARTITIONS, SCALES, VALUES, Segment
 from indexes.tuning import ExactNeighbours, recall, tune
 
 MOST_ROWS_SCANNED = 20_000  # about a millisecond
-_MOST_QUERIES = 1000
 
 
 class SegmentWriter:
@@ -18,8 +17,7 @@ class SegmentWriter:
 
     def __init__(self, draft: Draft, name: str, queries: Floats) -> None:
         self._draft, self._name, self._queries = draft, name, queries
-        self._tuning = queries[:_MOST_QUERIES]
-        self._truth = ExactNeighbours(self._tuning)
+        self._truth = ExactNeighbours(queries)
         self._values, self._scales = draft.path(f"{name}/{VALUES}"), draft.path(f"{name}/{SCALES}")
 
     def add(self, vectors: Floats) -> None:
@@ -43,12 +41,8 @@ class SegmentWriter:
         }
 
     def _partition(self, segment: Segment, target: float) -> dict[str, Any] | None:
-        queries, truth = self._tuning, self._truth.rows
-        # Shaped by other queries than those it is tuned with, where there are enough.
-        spare = self._queries[len(queries) :]
-        segment.partitions = Partitions.build(
-            segment.codes, spare if len(spare) >= len(queries) else self._queries
-        )
+        queries, truth = self._queries, self._truth.rows
+        segment.partitions = Partitions.build(segment.codes, queries)
         effort = tune(segment, segment.partitions.lists, queries, truth, target)
         if effort is None:
             return None

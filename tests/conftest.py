@@ -9,7 +9,7 @@ import pytest
 from hypothesis import settings
 
 from retriever.cli import main
-from retriever.cli.demo import STARTER
+from retriever.models.files import STARTER_REPLIES
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -46,7 +46,7 @@ def model():
 
 @pytest.fixture(scope="session")
 def starter_replies():
-    return (STARTER / "replies.txt").read_text(encoding="utf-8").splitlines()
+    return STARTER_REPLIES.read_text(encoding="utf-8").splitlines()
 
 
 @pytest.fixture(scope="session")
@@ -54,7 +54,7 @@ def starter_index(tmp_path_factory):
     from retriever.engine.build import build_index
 
     folder = tmp_path_factory.mktemp("starter")
-    build_index([STARTER / "replies.txt"], folder)
+    build_index([STARTER_REPLIES], folder)
     return folder
 
 

@@ -32,5 +32,9 @@ def main() -> None:
         app(prog_name="retriever")
     except InputError as error:
         sys.exit(f"Error: {printable(str(error))}")
+    except UnicodeError as error:
+        sys.exit(
+            f"Error: {error}. Give UTF-8 text, and set PYTHONUTF8=1 if the terminal uses another encoding."
+        )
     except OSError as error:
         sys.exit(f"Error: {printable(str(error))}. Check the path, its permissions and the free disk space.")

@@ -7,9 +7,9 @@ from typer import Option
 from corpora.errors import InputError
 from retriever.cli.chat import chat
 from retriever.cli.options import Persona, PersonaFile
+from retriever.models.files import STARTER_PERSONAS, STARTER_REPLIES
 
-STARTER = Path(__file__).parents[1] / "data" / "starter"
-_PERSONAS = {path.stem: path for path in sorted(STARTER.glob("personas/*.txt"))}
+_PERSONAS = {path.stem: path for path in sorted(STARTER_PERSONAS.glob("*.txt"))}
 
 
 def demo(
@@ -23,5 +23,5 @@ def demo(
     if name not in _PERSONAS:
         raise InputError(f"There is no starter persona {name!r}. Choose one of {', '.join(_PERSONAS)}.")
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        build_index([STARTER / "replies.txt"], folder)
+        build_index([STARTER_REPLIES], folder)
         chat(Path(folder), persona, persona_file if persona or persona_file else _PERSONAS[name])

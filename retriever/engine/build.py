@@ -38,7 +38,7 @@ def build_index(
         # All the input is read first, so that a bad line is found before the long work.
         rows = draft.path(f"{_SEGMENT}/{ROWS}")
         count, duplicates = write_distinct(turns, rows, ", ".join(map(str, paths)))
-        vectors = SegmentWriter(draft, _SEGMENT, loaded.sample_queries())
+        vectors = SegmentWriter(draft, _SEGMENT, loaded.sample_queries()[::2])
         tokens = TokenWriter(draft, _SEGMENT, loaded.encoder.vocabulary)
         with progress("Encoding", total=count, unit="replies") as bar:
             for batch in read_rows(rows):

@@ -59,7 +59,7 @@ def evaluate(
         for e, outcome in zip(examples, outcomes, strict=True)
     ]
     dialogues = [example.dialogue for example in examples]
-    figures = {"examples": len(examples), "candidates": count, "protocol": protocol}
+    figures: dict[str, Any] = {"examples": len(examples), "candidates": count, "protocol": protocol}
     figures |= summarise([row["rank"] for row in rows], dialogues)
     if bm25:
         for row, rank in zip(rows, baseline, strict=True):

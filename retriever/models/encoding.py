@@ -77,4 +77,6 @@ class TextEncoder:
         def run(rows: list[int]) -> tuple[list[int], Sequence[NDArray[Any]]]:
             return rows, self._run(np.array([token_ids[row] for row in rows], np.int64))
 
-        return map(run, batches) if len(batches) == 1 else self._pool.map(run, batches)
+        others = self._pool.map(run, batches[1:])
+        yield run(batches[0])  # here, while the pool's threads wake
+        yield from others

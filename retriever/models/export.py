@@ -4,7 +4,6 @@ import logging
 import warnings
 from pathlib import Path
 
-import onnx
 import torch
 from onnx.external_data_helper import set_external_data
 from onnx_ir.passes.common import ClearMetadataAndDocStringPass
@@ -12,11 +11,11 @@ from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 from retriever.models.stages import Stage
 
 _OPSET = 20
-_SMALLEST_SHARED = 1024
+_SMALLEST_SHARED = 16_384
 
 
 def export_stage(stage: Stage, path: Path, weights: Path) -> None:
-    """The graph reads its int8 tensors from `weights`, a file beside it, so that they are stored once."""
+    """The graph reads its large tensors from `weights`, a file beside it, so that they are stored once."""
     config = stage.network.config
     # Distinct sample sizes, so that the tracer takes no two axes for one.
     varying = sorted({axis for axes in stage.inputs.values() for axis in axes if not hasattr(config, axis)})
@@ -44,8 +43,7 @@ def export_stage(stage: Stage, path: Path, weights: Path) -> None:
     stored = weights.read_bytes()
     for tensor in graph.graph.initializer:
         data = tensor.raw_data
-        is_shared = tensor.data_type == onnx.TensorProto.INT8 and len(data) >= _SMALLEST_SHARED
-        if is_shared and (offset := stored.find(data)) >= 0:
+        if len(data) >= _SMALLEST_SHARED and (offset := stored.find(data)) >= 0:
             set_external_data(tensor, weights.name, offset, len(data))
             tensor.ClearField("raw_data")
     path.write_bytes(graph.SerializeToString())

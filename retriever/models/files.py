@@ -5,7 +5,10 @@ from pathlib import Path
 
 from corpora.artifacts import Artifact, Draft, open_artifact
 
-DEFAULT_MODEL = Path(__file__).parents[1] / "data" / "model"
+_SHIPPED = Path(__file__).parents[1] / "data"
+DEFAULT_MODEL = _SHIPPED / "model"
+STARTER_REPLIES = _SHIPPED / "starter" / "replies.txt"
+STARTER_PERSONAS = _SHIPPED / "starter" / "personas"
 
 FOLDER = "model/"
 BASE = FOLDER + "base/"

@@ -6,7 +6,7 @@ and returns a query of any length with the slots' final states.
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu, normalize
+from torch.nn.functional import embedding, gelu, normalize
 
 from retriever.models.config import NetworkConfig
 from retriever.models.inputs import LAST_TURN, PADDING, PERSONA, ROLES
@@ -31,7 +31,8 @@ class BiEncoder(nn.Module):
         nn.init.zeros_(self.shift.weight)
 
     def mix(self, vectors: Tensor, states: Tensor, roles: Tensor, extra: Tensor | float = 0.0) -> Tensor:
-        weights = (self.role_weights[roles] + extra) * (roles != PADDING)
+        # Not plain indexing, whose gradient varies with thread timing.
+        weights = (embedding(roles, self.role_weights[:, None])[..., 0] + extra) * (roles != PADDING)
         query: Tensor = (weights[..., None] * vectors).sum(1) + 0.1 * self.shift(last_turn(states, roles))
         return query
 
@@ -72,7 +73,7 @@ class FullMemory(BiEncoder):
         nn.init.zeros_(self.weigh.weight)
 
     def forward(self, vectors: Tensor, states: Tensor, roles: Tensor) -> tuple[Tensor, Tensor]:
-        states = states + self.roles[roles] + self.from_echoes(4 * _echoes(vectors, roles))
+        states = states + embedding(roles, self.roles) + self.from_echoes(4 * _echoes(vectors, roles))
         states = states + self._attend(self.before_attention(states), roles)
         states = self.after(states + self.narrow(gelu(self.widen(self.before_feed(states)))))
         return self.mix(vectors, states, roles, 0.1 * self.weigh(states)[..., 0]), states

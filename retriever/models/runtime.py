@@ -25,7 +25,6 @@ def _session(path: Path) -> Runner:
     options.intra_op_num_threads = 1  # whole batches side by side use the cores better
     options.log_severity_level = 3
     options.enable_mem_pattern = False  # it would keep a plan for every shape ever seen
-    options.add_session_config_entry("session.x64quantprecision", "1")  # no overflow on CPUs without VNNI
     session = onnxruntime.InferenceSession(
         path,
         options,

@@ -1,10 +1,14 @@
 """A network to and from a model's files."""
 
 import shutil
+from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import torch
 from safetensors.torch import load_file, save, save_file
 from torch import Tensor
 
@@ -17,17 +21,19 @@ from retriever.models.export import export_stage
 from retriever.models.int8 import to_float, to_int8
 from retriever.models.network import Network
 from retriever.models.stages import stages
+from retriever.models.tokenizer import tokenize
 
 _TRANSFORMER = "transformer."
 
 
-def save_network(network: Network, draft: Draft) -> None:
+def save_network(network: Network, draft: Draft, texts: Sequence[str]) -> None:
+    """`texts` are like those that the network will read. The int8 scales are fitted to them."""
     network = network.cpu().eval()
     draft.info["network"] = asdict(network.config)
     network.tokenizer.save(str(draft.path(files.TOKENIZER)), pretty=False)
     save_base_shape(network.base, draft.path(files.BASE))
     draft.path(files.FLOAT_WEIGHTS).write_bytes(save(_weights(network)))
-    rounded = to_int8(network)
+    rounded = to_int8(network, partial(_read_sample, texts))
     draft.path(files.INT8_WEIGHTS).write_bytes(save(_weights(rounded)))
     for name, stage in progress("Exporting", stages(rounded).items(), unit="graphs"):
         export_stage(stage, draft.path(files.graph_file(name)), draft.path(files.INT8_WEIGHTS))
@@ -53,6 +59,15 @@ def load_network(model: Artifact, config: NetworkConfig | None = None) -> Networ
         network = Network(load_base(folder), config or NetworkConfig(**model.info["network"]))
     network.load_state_dict(weights, strict=False)
     return network.eval()
+
+
+def _read_sample(texts: Sequence[str], network: Network) -> None:
+    # Starter replies and long runs of them too, since a small training set shows few kinds of text.
+    starter = files.STARTER_REPLIES.read_text(encoding="utf-8").splitlines()
+    long = [" ".join(starter[start : start + 15]) for start in range(0, len(starter), 80)]
+    token_ids = sorted(tokenize(network.tokenizer, [*texts, *starter[::6], *long]), key=len)
+    for _, batch in groupby(token_ids, len):
+        network.read(torch.tensor(list(batch)))
 
 
 def _weights(network: Network) -> dict[str, Tensor]:

@@ -11,7 +11,7 @@ _FEW, _AT_ONCE = 16, 4096
 def prepare_tokenizer(base: Tokenizer, max_tokens: int) -> Tokenizer:
     """Copy an encoder's tokenizer, with case, quotation marks and spacing normalised before it runs."""
     tokenizer = Tokenizer.from_str(base.to_str())
-    steps = [
+    steps: list[normalizers.Normalizer] = [
         normalizers.Replace(Regex("[‘’`´]"), "'"),
         normalizers.Replace(Regex("[“”]"), '"'),
     ]

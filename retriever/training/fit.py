@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 import xxhash
@@ -33,7 +33,10 @@ from retriever.training.queries import sample_queries
 from retriever.training.settings import Settings
 
 _INITIALISING_TEXTS = 1000
+_SCALING_TEXTS = 300
 _TERMINATED = 143
+
+Item = TypeVar("Item")
 
 
 def train_model(
@@ -71,7 +74,7 @@ def train_model(
 
         queries = sample_queries(network.to(device), batcher, [*train, *held_out], settings.seed)
         draft.path(files.QUERIES).write_bytes(save({"queries": queries.half()}))
-        save_network(network, draft)
+        save_network(network, draft, _sample(list(batcher.tokens), _SCALING_TEXTS, settings.seed))
         draft.info["training"] = {
             "init": Path(init).resolve().name if Path(init).exists() else init,
             **asdict(settings),
@@ -97,9 +100,12 @@ def _trained_network(init: str, shape: dict[str, Any]) -> Network:
 def _initialise(network: Network, batcher: Batcher, train: Sequence[Example], seed: int) -> None:
     responses = [batcher.tokens[example.response] for example in train]
     counts = torch.tensor(list(chain(*responses))).bincount(minlength=network.lexicon.features.num_embeddings)
-    sample = random.Random(seed).sample(responses, min(len(responses), _INITIALISING_TEXTS))
-    sample.sort(key=len)
+    sample = sorted(_sample(responses, _INITIALISING_TEXTS, seed), key=len)
     network.initialise([padded(sample[start : start + 100]) for start in range(0, len(sample), 100)], counts)
+
+
+def _sample(items: list[Item], most: int, seed: int) -> list[Item]:
+    return random.Random(seed).sample(items, min(len(items), most))
 
 
 def _fingerprint(

@@ -66,4 +66,4 @@ def expected_hits(scores: Tensor, gold: Tensor, not_negative: Tensor, distractor
 
 def _take(table: Tensor, rows: Tensor) -> Tensor:
     # The gradient of `table[rows]` is slow on a CPU, and varies with thread timing.
-    return table.index_select(0, rows.flatten()).unflatten(0, rows.shape)
+    return table.index_select(0, rows.flatten()).view(*rows.shape, -1)

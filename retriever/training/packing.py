@@ -30,7 +30,9 @@ def packed_token_states(base: SentenceTransformer, buckets: Sequence[tuple[Tenso
     starts, rows = _place(lengths.tolist(), width)
     places = [
         (first[:, None] + torch.arange(mask.shape[1])) * mask
-        for first, (_, mask) in zip(starts.split([len(mask) for _, mask in buckets]), buckets, strict=True)
+        for first, (_, mask) in zip(
+            torch.split(starts, [len(mask) for _, mask in buckets]), buckets, strict=True
+        )
     ]
     filled = torch.cat([place[mask.bool()] for place, (_, mask) in zip(places, buckets, strict=True)])
     text_starts = starts.repeat_interleave(lengths)

@@ -27,6 +27,7 @@ def test_a_role_tells_the_speaker_however_old_the_turn():
 def test_the_memory_network_is_one_hop_with_a_residual():
     vectors, states = slots(3)
     memory = MEMORIES["memory"](CONFIG)
+    memory.shift.bias.data.zero_()
     query, _ = memory(vectors, states, torch.tensor([[PERSONA, PERSONA, LAST_TURN]]))
     sentences, context = vectors[0, :2], vectors[0, 2]
     attention = (sentences @ context * memory.log_sharpness.exp()).softmax(0)
