@@ -13,8 +13,9 @@ from retriever.evaluation.report import evaluate
 from retriever.training.holdout import hold_out
 from retriever.training.machine import keep_freed_memory
 
-PEER = {"rate": 2e-4, "batch_size": 64, "turns": 3}
-PEER_CHOICES = [PEER, PEER | {"rate": 1e-4}, PEER | {"batch_size": 32}, PEER | {"turns": 2}]
+_USUAL = {"rate": 2e-4, "batch_size": 32, "turns": 2}
+PEER_CHOICES = [_USUAL, _USUAL | {"rate": 1e-4}, _USUAL | {"batch_size": 64}, _USUAL | {"turns": 3}]
+PEER = _USUAL | {"rate": 1e-4, "turns": 3}  # the changes that helped in `tune-peer`
 EPOCHS = (0.3, 0.45, 0.65, 1)
 
 app = typer.Typer()
@@ -40,7 +41,7 @@ def race(data: Data, minutes: float = 20) -> None:
 
 
 @app.command()
-def tune_peer(data: Data, minutes: float = 1) -> None:
+def tune_peer(data: Data, minutes: float = 3) -> None:
     """Short runs of the peer, scored on personas held out of the training data."""
     keep_freed_memory()
     train, held_out = hold_out(read_examples([data / TRAIN], purpose="train"), seed=0)
