@@ -10,6 +10,7 @@ setup: .venv/.installed
 .venv/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -m venv .venv
 	@$(BIN)/python -m pip install --constraint constraints.txt --editable '.[dev]' </dev/null >&2
+	@sh scripts/install_tagger.sh .venv </dev/null >&2 || echo "spaCy's model is missing: only mining needs it." >&2
 	@touch $@
 
 demo: setup

@@ -12,7 +12,9 @@ from typer import Argument
 from corpora.example import Example
 from corpora.examples import read_examples
 
-Data = Annotated[Path, Argument(envvar="RETRIEVER_DATA", help="The folder with convai2/ and responses/.")]
+Data = Annotated[
+    Path, Argument(envvar="RETRIEVER_DATA", help="The folder with convai2/, reddit/ and responses/.")
+]
 
 TRAIN = "convai2/train_both_original_no_cands.txt"
 REPLIES = "responses/responses_1m.txt.zst"
@@ -42,6 +44,14 @@ def run_python(*arguments: object) -> Finished:
 
 def run_retriever(*arguments: object) -> Finished:
     return run_python("-m", "retriever", *arguments)
+
+
+def retriever_command(*arguments: object) -> list[str]:
+    return [sys.executable, "-m", "retriever", *map(str, arguments)]
+
+
+def dumps(data: Path) -> list[Path]:
+    return sorted((data / "reddit").glob("R[CS]_*"))
 
 
 def valid_examples(data: Path, personas: str = "original") -> list[Example]:

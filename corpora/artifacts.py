@@ -9,7 +9,7 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,12 +19,13 @@ import xxhash
 
 from corpora.errors import InputError
 
-Kind = Literal["corpus", "model", "index"]
+Kind = Literal["corpus", "model", "index", "classifier"]
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 _PRODUCT = "persona-retriever"
-_MAKERS = {"corpus": "retriever ingest", "model": "retriever train", "index": "retriever index"}
+_MAKERS = {"corpus": "ingest", "model": "train", "index": "index", "classifier": "classifier"}
+_PUBLISHED = ("personas.parquet",)  # users read these, so a copy stands beside the manifest
 _LOCK = ".retriever-lock"
 _RESUME = ".retriever-resume"
 _GENERATION = re.compile(r"files-[0-9a-f]{12}")
@@ -45,6 +46,11 @@ class Artifact:
         return self.folder / str(self.files[name]["path"])
 
     @property
+    def checksum(self) -> str:
+        """Of the files' names and contents."""
+        return _manifest_checksum({name: entry["xxh3"] for name, entry in self.files.items()})
+
+    @property
     def size(self) -> int:
         return sum(entry["bytes"] for entry in self.files.values())
 
@@ -61,17 +67,23 @@ class Draft:
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
 
+    def adopt(self, name: str, file: Path) -> None:
+        """Add a file that will never change, without a second copy where the file system allows."""
+        _link(file, self.path(name))
+
     @property
     def resume_folder(self) -> Path:
         """A place for checkpoints: it outlives a killed writer and goes with the next commit."""
         return self.folder.parent / _RESUME
 
 
-def open_artifact(folder: str | Path, *kinds: Kind) -> Artifact:
-    """Open a folder of one of `kinds` (any, if none is given) and check every file against its checksum."""
+def open_artifact(folder: str | Path, *kinds: Kind, only: Collection[str] | None = None) -> Artifact:
+    """Open a folder of one of `kinds` (any, if none is given) and check its files, or `only` some."""
     artifact = _read_manifest(Path(folder), kinds)
     for name, entry in artifact.files.items():
         path = artifact.path(name)
+        if only is not None and name not in only:
+            continue
         if not path.is_file():
             raise _damaged(artifact.folder, f"{path} is missing")
         if path.stat().st_size != entry["bytes"] or _checksum(path) != entry["xxh3"]:
@@ -107,6 +119,8 @@ def write_artifact(folder: str | Path, kind: Kind) -> Iterator[Draft]:
             finally:
                 _remove_unused(folder)
     finally:
+        with suppress(OSError):
+            (folder / _RESUME).rmdir()  # if nothing was left to resume from
         if is_new and {entry.name for entry in folder.iterdir()} <= {_LOCK}:
             shutil.rmtree(folder)
 
@@ -114,7 +128,9 @@ def write_artifact(folder: str | Path, kind: Kind) -> Iterator[Draft]:
 def _read_manifest(folder: Path, kinds: tuple[Kind, ...] = ()) -> Artifact:
     wanted = " or ".join(kinds) or "corpus, model or index"
     remedy = (
-        f"Give a folder made by `{_MAKERS[kinds[0]]}`." if kinds else "Give a folder made by `retriever`."
+        f"Give a folder made by `retriever {_MAKERS[kinds[0]]}`."
+        if kinds
+        else "Give a folder made by `retriever`."
     )
     if not folder.exists():
         raise InputError(f"{folder} does not exist. {remedy}")
@@ -184,7 +200,13 @@ def _commit(draft: Draft, kind: Kind) -> None:
     staged.write_text(json.dumps(manifest | {"xxh3": _manifest_checksum(manifest)}, indent=2) + "\n")
     for path in [*paths, staged, draft.folder]:
         _flush(path)
+    if (folder / MANIFEST).exists():  # first, so that a kill never leaves an outdated copy
+        for name in _read_manifest(folder).files.keys() & _PUBLISHED:
+            (folder / name).unlink(missing_ok=True)
     staged.replace(folder / MANIFEST)
+    for name in files.keys() & _PUBLISHED:
+        shutil.copyfile(draft.folder / name, staged)
+        staged.replace(folder / name)
     _flush(folder)
 
 
@@ -195,6 +217,13 @@ def _remove_unused(folder: Path) -> None:
     for path in folder.iterdir():
         if _GENERATION.fullmatch(path.name) and path.name not in used:
             shutil.rmtree(path, ignore_errors=True)
+
+
+def _link(file: Path, link: Path) -> None:
+    try:
+        link.hardlink_to(file)
+    except OSError:
+        shutil.copyfile(file, link)
 
 
 def _flush(path: Path) -> None:

@@ -1,5 +1,6 @@
 """What training and evaluation read from a corpus. Plain Python, so that they need no Polars."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 
@@ -12,3 +13,13 @@ class Example:
     history: tuple[str, ...]
     response: str
     candidates: tuple[str, ...] = ()
+    forum: str | None = None
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Examples that stay on disk until `load` is called. `name` changes when they do."""
+
+    name: str
+    size: int
+    load: Callable[[], list[Example]]

@@ -1,15 +1,21 @@
 """The turns to predict, each with its history, for training and evaluation."""
 
+import random
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 import polars as pl
 
+from corpora.artifacts import Artifact
 from corpora.errors import InputError
-from corpora.example import Example
-from corpora.sources import read_turns
+from corpora.example import Example, Shard
+from corpora.schema import MAX_TURNS
+from corpora.sources import dumps_as_corpus, holds_threads, open_sources, stream_turns
+from corpora.store import read_shard, shard_paths
 
 Purpose = Literal["train", "eval"]
 
@@ -17,6 +23,10 @@ UNSPLIT = "unsplit"
 TRAINING_SPLITS = ("train", UNSPLIT)
 SPLIT = pl.col("split").fill_null(UNSPLIT)
 HAS_CANDIDATES = pl.col("is_response") & pl.col("candidates").is_not_null()
+
+_MOST_ANCESTORS = 100  # as many turns as a model can read; some chains of replies run to thousands
+_DIALOGUES_APART = 10**9  # every shard numbers its own from 0
+_DRAWN_FROM = 20
 
 
 def is_example(purpose: Purpose) -> pl.Expr:
@@ -26,31 +36,70 @@ def is_example(purpose: Purpose) -> pl.Expr:
 
 
 def read_examples(
-    paths: Sequence[Path], *, purpose: Purpose, split: str | None = None, format: str | None = None
+    paths: Sequence[Path],
+    *,
+    purpose: Purpose,
+    split: str | None = None,
+    format: str | None = None,
+    limit: int | None = None,
 ) -> list[Example]:
-    """The examples of corpus folders or files, in their order.
+    """The examples of corpus folders or files, in their order; or a fixed random sample of `limit`.
 
     Training takes the train split and data with no split, without candidates. Evaluation takes `split`,
     else valid, else test, else the only split there is; if some examples have candidates, only those.
     """
+    with open_examples(paths, purpose=purpose, split=split, format=format) as (examples, shards):
+        for shard in shards:
+            if limit and len(examples) >= _DRAWN_FROM * limit:
+                break  # each shard is a random sample of the threads
+            examples += shard.load()
+    if limit and len(examples) > limit:
+        return [examples[place] for place in sorted(random.Random(0).sample(range(len(examples)), limit))]
+    return examples
+
+
+@contextmanager
+def open_examples(
+    paths: Sequence[Path], *, purpose: Purpose, split: str | None = None, format: str | None = None
+) -> Iterator[tuple[list[Example], list[Shard]]]:
+    """What `read_examples` reads, with the examples of Reddit data left on disk, as shards."""
     names = ", ".join(map(str, paths))
-    batches = []
-    splits: set[str] = set()
-    for batch in read_turns(paths, format=format):
-        batch = batch.with_columns(split=SPLIT, is_example=is_example(purpose))
-        if batch["is_example"].any():
-            splits.update(batch.filter("is_example")["split"].unique())
-            batches.append(batch.with_columns(candidates=None) if purpose == "train" else batch)
-    if not splits:
-        raise InputError(
-            f"{names} holds no dialogue with a response to predict: a reply bank can only be indexed. "
-            "Give dialogues, such as JSON Lines with history and response."
+    with dumps_as_corpus(open_sources(paths, format=format)) as sources:
+        threads = [source for source in sources if isinstance(source, Artifact) and holds_threads(source)]
+        splits = {name for corpus in threads for name in corpus.info["examples"]}
+        batches = []
+        for batch in stream_turns([source for source in sources if source not in threads]):
+            batch = batch.with_columns(split=SPLIT, is_example=is_example(purpose))
+            if batch["is_example"].any():
+                splits.update(batch.filter("is_example")["split"].unique())
+                batches.append(batch.with_columns(candidates=None) if purpose == "train" else batch)
+        if not splits:
+            raise InputError(
+                f"{names} holds no dialogue with a response to predict: a reply bank can only be indexed. "
+                "Give dialogues, such as JSON Lines with history and response."
+            )
+        chosen = (
+            _training_splits(names, splits) if purpose == "train" else [_eval_split(names, splits, split)]
         )
-    chosen = _training_splits(names, splits) if purpose == "train" else [_eval_split(names, splits, split)]
-    batches = [batch.filter(pl.col("split").is_in(chosen)) for batch in batches]
-    if any(batch.select(HAS_CANDIDATES.any()).item() for batch in batches):
-        batches = [batch.with_columns(is_example=HAS_CANDIDATES) for batch in batches]
-    return [example for batch in batches for example in _examples(batch)]
+        batches = [batch.filter(pl.col("split").is_in(chosen)) for batch in batches]
+        if any(batch.select(HAS_CANDIDATES.any()).item() for batch in batches):
+            batches, threads = [batch.with_columns(is_example=HAS_CANDIDATES) for batch in batches], []
+        yield [example for batch in batches for example in _examples(batch)], list(_shards(threads, chosen))
+
+
+def _shards(corpora: Sequence[Artifact], splits: list[str]) -> Iterator[Shard]:
+    counts = pl.col("split").is_in(splits) & pl.col("parent").is_not_null()
+    files = [(corpus, path) for corpus in corpora for path in shard_paths(corpus)]
+    for number, (corpus, path) in enumerate(files, 1):
+        if size := pl.scan_parquet(path, glob=False).select(counts.sum()).collect().item():
+            yield Shard(f"{corpus.checksum}/{path.name}", size, partial(_load, corpus, path, splits, number))
+
+
+def _load(corpus: Artifact, shard: Path, splits: list[str], number: int) -> list[Example]:
+    turns = read_shard(corpus, shard, splits).with_columns(
+        dialogue=pl.col("dialogue") + number * _DIALOGUES_APART, is_example=pl.col("parent").is_not_null()
+    )
+    return list(_examples(turns, _MOST_ANCESTORS))
 
 
 def _training_splits(names: str, splits: Collection[str]) -> list[str]:
@@ -75,15 +124,17 @@ def _eval_split(names: str, splits: Collection[str], wanted: str | None) -> str:
     )
 
 
-def _examples(batch: pl.DataFrame) -> Iterator[Example]:
+def _examples(batch: pl.DataFrame, most_turns: int = MAX_TURNS) -> Iterator[Example]:
     personas: dict[tuple[str, ...], tuple[str, ...]] = {}
     said: defaultdict[int, dict[int | None, tuple[str, ...]]] = defaultdict(lambda: {None: ()})
-    columns = batch.select("dialogue", "turn", "parent", "text", "persona", "candidates", "is_example")
-    for dialogue, turn, parent, text, persona, candidates, counts in columns.iter_rows():
+    columns = batch.select(
+        "dialogue", "turn", "parent", "text", "persona", "candidates", "forum", "is_example"
+    )
+    for dialogue, turn, parent, text, persona, candidates, forum, counts in columns.iter_rows():
         history = said[dialogue][parent]
-        said[dialogue][turn] = (*history, text)
+        said[dialogue][turn] = (*history[1 - most_turns :], text)
         if counts:
             persona = tuple(persona or ())
             yield Example(
-                dialogue, personas.setdefault(persona, persona), history, text, tuple(candidates or ())
+                dialogue, personas.setdefault(persona, persona), history, text, tuple(candidates or ()), forum
             )

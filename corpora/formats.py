@@ -1,7 +1,7 @@
 """The names that `--format` and `--split` take. Plain Python, so that `--help` can list them quickly."""
 
 # Name -> module with `recognises(source)` and `read(source)`. They are asked in this order.
-FORMATS = {
+READERS = {
     "parquet": "corpora.readers.parquet",
     "parlai": "corpora.readers.parlai",
     "jsonl": "corpora.readers.json_lines",
@@ -11,4 +11,5 @@ FORMATS = {
     "text": "corpora.readers.plain_text",
 }
 
+FORMATS = (*READERS, "reddit")  # Reddit's records may come in any of the others
 SPLITS = ("train", "valid", "test")

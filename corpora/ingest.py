@@ -2,17 +2,26 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from corpora.artifacts import Artifact, write_artifact
+from corpora.errors import InputError
 from corpora.examples import HAS_CANDIDATES, SPLIT, TRAINING_SPLITS, is_example
+from corpora.personas import PERSONAS
 from corpora.progress import progress
-from corpora.source import Source
-from corpora.sources import open_sources, persona_variant, stream_turns
+from corpora.reddit.build import Options, threads_corpus
+from corpora.source import Source, file_names
+from corpora.sources import (
+    holds_threads,
+    open_sources,
+    persona_variant,
+    require_threads,
+    stream_turns,
+)
 from corpora.store import write_batches
 
 
@@ -23,9 +32,13 @@ def ingest(
     format: str | None = None,
     text_column: str | None = None,
     split: str | None = None,
+    options: Options | None = None,
 ) -> dict[str, Any]:
     """Write a corpus folder, or replace one, and return what its manifest records."""
     sources = open_sources(paths, format=format, text_column=text_column)
+    options = options or Options()
+    if options.deny or any(map(holds_threads, sources)):
+        return _ingest_threads(sources, Path(output), replace(options, split=split))
     counts = _Counts()
     with write_artifact(output, "corpus") as draft:
         write_batches(draft, counts.watch(stream_turns(sources, split)))
@@ -34,9 +47,20 @@ def ingest(
             turns=counts.turns,
             examples=counts.examples_by_split(),
             persona_variant=persona_variant(sources),
-            sources=[name for source in sources for name in _file_names(source)],
+            sources=file_names(sources),
         )
     return draft.info
+
+
+def _ingest_threads(sources: Sequence[Source | Artifact], output: Path, options: Options) -> dict[str, Any]:
+    require_threads(sources, options.split)
+    for source in sources:
+        if isinstance(source, Artifact) and PERSONAS in source.files:
+            raise InputError(
+                f"{source.folder} has personas, which `ingest` would lose. Use `retriever mine`."
+            )
+    with threads_corpus(sources, output, options) as (_, draft, _):
+        return draft.info
 
 
 @dataclass
@@ -66,7 +90,3 @@ class _Counts:
 
 def _count_by_split(batch: pl.DataFrame, condition: pl.Expr) -> dict[str, int]:
     return dict(batch.filter(condition).group_by(SPLIT).len().iter_rows())
-
-
-def _file_names(source: Source | Artifact) -> list[str]:
-    return [source.path.name] if isinstance(source, Source) else list(source.info["sources"])

@@ -22,6 +22,10 @@ SCHEMA = pl.Schema(
         "split": pl.String(),
         "id": pl.String(),  # a bank's own
         "metadata": pl.String(),  # a bank row's other columns, as JSON
+        "thread": pl.String(),  # these four are a forum's own names
+        "forum": pl.String(),
+        "post": pl.String(),
+        "reply_to": pl.String(),
     }
 )
 ARROW_SCHEMA = SCHEMA.to_frame().to_arrow().schema
@@ -79,11 +83,16 @@ def replies_to_batch(texts: list[str]) -> pl.DataFrame:
         "dialogue": pl.int_range(pl.len()),
         "turn": pl.lit(0),
         "speaker": pl.lit(SELF),
-        "text": pl.col("text"),
         "is_response": pl.lit(True),
     }
-    return pl.DataFrame({"text": texts}, schema={"text": pl.String}).select(
-        values.get(name, pl.lit(None)).cast(dtype).alias(name) for name, dtype in SCHEMA.items()
+    return conform(pl.DataFrame({"text": texts}, schema={"text": pl.String}).with_columns(**values))
+
+
+def conform(turns: pl.DataFrame) -> pl.DataFrame:
+    """Exactly the schema's columns; those that are missing are null."""
+    return turns.select(
+        (pl.col(name) if name in turns.columns else pl.lit(None)).cast(dtype).alias(name)
+        for name, dtype in SCHEMA.items()
     )
 
 
@@ -91,4 +100,4 @@ def _to_frame(rows: list[tuple[Any, ...]]) -> pl.DataFrame:
     names = ("dialogue", "turn", "parent", "split", *Turn._fields)
     columns = dict(zip(names, zip(*rows, strict=True), strict=True))
     # Through Arrow, which builds list columns many times faster than Polars does.
-    return pl.DataFrame(pa.table(columns, schema=ARROW_SCHEMA))
+    return conform(pl.DataFrame(pa.table(columns, schema=pa.schema(map(ARROW_SCHEMA.field, names)))))

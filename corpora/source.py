@@ -1,10 +1,13 @@
 """One input file, as the readers see it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
+from corpora.artifacts import Artifact
 from corpora.errors import InputError
 from corpora.text import text_chunks
 
@@ -58,3 +61,15 @@ class Source:
     def _official_name(self, part: str) -> str | None:
         match = _OFFICIAL_NAME.fullmatch(self.name)
         return match[part] if match else None
+
+
+def source_path(source: Source | Artifact) -> Path:
+    return source.path if isinstance(source, Source) else source.folder
+
+
+def file_names(sources: Sequence[Source | Artifact]) -> list[str]:
+    """Of the files, and of those that the corpora were made from."""
+    named = (
+        [source.path.name] if isinstance(source, Source) else source.info["sources"] for source in sources
+    )
+    return list(chain(*named))

@@ -63,7 +63,7 @@ def text_chunks(path: Path) -> Iterator[str]:
     """The text in pieces that end anywhere."""
     decoder = codecs.getincrementaldecoder("utf-8-sig")()
     line = 1
-    for data in _byte_chunks(path):
+    for data in byte_chunks(path):
         try:
             text = decoder.decode(data, final=not data)
         except UnicodeDecodeError as error:
@@ -85,12 +85,12 @@ def require_file(path: Path) -> None:
         raise InputError(f"{path} is a folder, pipe or device. Give an ordinary file.")
 
 
-def _byte_chunks(path: Path) -> Iterator[bytes]:
+def byte_chunks(path: Path, size: int = _BLOCK_BYTES) -> Iterator[bytes]:
     """The decompressed bytes, ending with an empty chunk."""
     require_file(path)
     try:
         with xopen(path, "rb", threads=0) as file:
-            while data := file.read(_BLOCK_BYTES):
+            while data := file.read(size):
                 yield data
     except PermissionError:
         raise InputError(f"{path} can't be read: permission denied. Check its permissions.") from None

@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import random
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -81,3 +82,60 @@ def cli(monkeypatch, capsys):
         return Result(stopped.value.code, *capsys.readouterr())
 
     return cli
+
+
+@pytest.fixture(scope="session", autouse=True)
+def key_file(tmp_path_factory):
+    """Tests neither read nor make the developer's own key."""
+    path = tmp_path_factory.mktemp("config") / "author.key"
+    path.write_text("a key that is only for tests")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RETRIEVER_KEY_FILE", str(path))
+        yield path
+
+
+@pytest.fixture(scope="session")
+def comment():
+    """A record as a dump holds it."""
+
+    def comment(id, body="Hello there.", *, parent=None, thread="p", author="ann", **others):
+        links = {"link_id": f"t3_{thread}", "parent_id": f"t1_{parent}" if parent else f"t3_{thread}"}
+        return {"id": id, **links, "author": author, "body": body, "subreddit": "Pets", **others}
+
+    return comment
+
+
+@pytest.fixture(scope="session")
+def dump(tmp_path_factory, comment):
+    """300 threads in which 30 authors speak of their own hobby and pet, in many wordings."""
+    rng = random.Random(0)
+    hobbies, pets = (
+        ["chess", "golf", "tennis", "guitar", "piano", "soccer"],
+        ["cat", "dog", "parrot", "horse", "rabbit"],
+    )
+    remarks = ["That sounds about right to me.", "Who would have thought so?", "Nice one, really nice one."]
+    records = []
+    for thread in range(300):
+        name, forum = f"p{thread}", ("Pets", "Hobbies")[thread % 2]
+        title = f"What do you all do on day {thread}?"
+        records.append({"id": name, "author": "host", "title": title, "selftext": "", "subreddit": forum})
+        for turn in range(6):
+            author = rng.randrange(30)
+            hobby, pet, number = hobbies[author % 6], pets[author % 5], rng.randrange(40)
+            fact = rng.choice([f"I play {hobby} at {number}.", f"My {pet} is {number}.", f"I love my {pet}."])
+            parent = f"c{thread}x{rng.randrange(turn)}" if turn % 3 else None
+            details = {"parent": parent, "thread": name, "author": f"Person{author}", "subreddit": forum}
+            records.append(comment(f"c{thread}x{turn}", f"{fact} {rng.choice(remarks)}", **details))
+    rng.shuffle(records)
+    path = tmp_path_factory.mktemp("dump") / "RC_2020-01.ndjson"
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
+
+
+@pytest.fixture(scope="session")
+def mined(tmp_path_factory, dump, key_file):
+    from persona.mine import mine
+
+    folder = tmp_path_factory.mktemp("mined")
+    mine([dump], folder)
+    return folder

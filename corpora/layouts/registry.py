@@ -5,7 +5,7 @@ from functools import partial
 
 import polars as pl
 
-from corpora.layouts import bank, exchanges, messages, personachat
+from corpora.layouts import bank, exchanges, messages, personachat, reddit
 from corpora.layouts.fields import Record, as_record
 from corpora.schema import Dialogue, to_batches
 from corpora.source import Malformed, Source
@@ -23,6 +23,11 @@ def _unsupported(what: str) -> Layout:
     return refuse
 
 
+def _stray_reddit(record: Record) -> Dialogue:
+    """Files that start with Reddit's records go to `corpora.reddit`, not here."""
+    raise Malformed("this is a Reddit record, unlike the start of the file. Pass `--format reddit`.")
+
+
 def _user_dialogue(record: Record) -> Dialogue:
     """One file may mix the two forms."""
     if record.get("messages") is not None:
@@ -33,8 +38,7 @@ def _user_dialogue(record: Record) -> Dialogue:
 # The first entry whose columns are all present wins. Anything else with a text column is a reply bank.
 LAYOUTS: dict[tuple[str, ...], Layout] = {
     ("moviementions", "messages"): _unsupported("a ReDial file"),
-    ("body", "parent_id"): _unsupported("a Reddit dump"),
-    ("selftext", "subreddit"): _unsupported("a Reddit dump"),
+    **dict.fromkeys(reddit.COLUMNS, _stray_reddit),
     ("personality", "utterances"): personachat.from_hugging_face,
     ("persona", "chat"): personachat.from_kaggle,
     ("messages",): _user_dialogue,

@@ -43,12 +43,16 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[pl.DataFrame]:
+    return read_records(source, "line", records(source))
+
+
+def records(source: Source) -> Iterator[tuple[int, dict[str, str]]]:
     if not source.head:
         return iter(())
     header = _find_header(source)
     if header is None:
         raise _no_header(source)
-    return read_records(source, "line", _records(source, header))
+    return _records(source, header)
 
 
 def _records(source: Source, header: _Header) -> Iterator[tuple[int, dict[str, str]]]:

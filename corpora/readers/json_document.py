@@ -27,9 +27,12 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[pl.DataFrame]:
+    return read_records(source, "record", records(source))
+
+
+def records(source: Source) -> Iterator[tuple[int, Any]]:
     text = _whole_text(source)
-    records = _records(parse_json(source, text)) if text.strip() else []
-    return read_records(source, "record", enumerate(records, 1))
+    return enumerate(_records(parse_json(source, text)) if text.strip() else [], 1)
 
 
 def _whole_text(source: Source) -> str:

@@ -24,7 +24,11 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[pl.DataFrame]:
-    return read_records(source, "row", enumerate(_rows(source), 1))
+    return read_records(source, "row", records(source))
+
+
+def records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
+    return enumerate(_rows(source), 1)
 
 
 def _rows(source: Source) -> Iterator[dict[str, Any]]:

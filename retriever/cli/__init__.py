@@ -5,7 +5,22 @@ import sys
 import typer
 
 from corpora.errors import InputError
-from retriever.cli import chat, demo, download, evaluate, index, info, ingest, query, train
+from retriever.cli import (
+    chat,
+    classifier,
+    collect,
+    demo,
+    download,
+    erase,
+    evaluate,
+    index,
+    info,
+    ingest,
+    mine,
+    personas,
+    query,
+    train,
+)
 from retriever.cli.output import printable
 
 app = typer.Typer(
@@ -19,6 +34,11 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(download.download)
 app.command()(ingest.ingest)
+app.command()(collect.collect)
+app.command()(mine.mine)
+app.command()(personas.personas)
+app.command()(erase.erase)
+app.command()(classifier.classifier)
 app.command()(train.train)
 app.command()(index.index)
 app.command("eval")(evaluate.evaluate)

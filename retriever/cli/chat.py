@@ -2,15 +2,21 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
-from retriever.cli.options import Index, Persona, PersonaFile, persona_from
+from retriever.cli.options import Author, Index, Mined, Persona, PersonaFile, persona_from
 from retriever.cli.output import printable
 
 
-def chat(index: Index, persona: Persona = None, persona_file: PersonaFile = None) -> None:
+def chat(
+    index: Index,
+    persona: Persona = None,
+    persona_file: PersonaFile = None,
+    corpus: Mined = None,
+    author: Author = None,
+) -> None:
     """Talk to a persona: one message a line, typed or piped."""
     from retriever import Engine
 
-    sentences = persona_from(persona, persona_file)
+    sentences = persona_from(persona, persona_file, corpus, author)
     engine = Engine.load(index)
     is_typed = sys.stdin.isatty()
     if is_typed:

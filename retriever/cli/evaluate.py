@@ -17,6 +17,12 @@ def evaluate(
     ] = None,
     index: Annotated[Path | None, Option(help="Rank the gold reply among this whole index.")] = None,
     split: Annotated[str | None, Option(help="valid if left out, else test, else the only one.")] = None,
+    limit: Annotated[
+        int | None, Option(min=1, help="Score a fixed random sample of this many examples.")
+    ] = None,
+    same_subreddit: Annotated[
+        bool, Option("--same-subreddit", help="Draw the distractors from each example's own subreddit.")
+    ] = False,
     seed: Annotated[int, Option(min=0, help="For the distractors.")] = 0,
     no_persona: Annotated[bool, Option("--no-persona", help="Withhold the personas.")] = False,
     raw: Annotated[bool, Option("--raw", help="Run in float32, with no re-ranking.")] = False,
@@ -32,17 +38,26 @@ def evaluate(
     from retriever import Engine, Model
     from retriever.evaluation.report import evaluate
 
-    if index and (model or candidates):
-        raise InputError("An index brings its own model and candidates. Leave out --model and --candidates.")
+    if index and (model or candidates or same_subreddit):
+        raise InputError(
+            "An index brings its own model and candidates. "
+            "Leave out --model, --candidates and --same-subreddit."
+        )
     if per_example and (per_example.exists() or not per_example.parent.is_dir()):
         raise InputError(
             f"{per_example} exists, or its folder does not. Give --per-example a new file's name."
         )
-    examples = read_examples([data], purpose="eval", split=split, format=format)
+    examples = read_examples([data], purpose="eval", split=split, format=format, limit=limit)
     options = {"float32": raw, "rerank": not raw}
     scorer = Engine.load(index, **options) if index else Model.load(model, **options)
     report = evaluate(
-        examples, scorer, candidates=candidates, seed=seed, use_persona=not no_persona, bm25=bm25
+        examples,
+        scorer,
+        candidates=candidates,
+        seed=seed,
+        use_persona=not no_persona,
+        same_forum=same_subreddit,
+        bm25=bm25,
     )
     if per_example:
         with per_example.open("x") as file:
@@ -62,3 +77,5 @@ def _print_table(figures: dict[str, Any]) -> None:
                 f"{row[name]:.3f} [{low:.3f}, {high:.3f}]" for name, (low, high) in row["intervals"].items()
             )
             print(f"{label:7}" + "   ".join(cells))
+    if subset := figures.get("with_persona"):
+        print(f"hits@1 is {subset['hits@1']:.3f} on the {subset['examples']:,} examples that have a persona.")

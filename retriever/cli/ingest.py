@@ -1,9 +1,4 @@
-from typing import Annotated
-
-from typer import Option
-
-from corpora.formats import SPLITS
-from retriever.cli.options import Data, Format, Json, Output, TextColumn
+from retriever.cli.options import Data, Deny, Format, Json, KeyFile, Output, Ray, Split, TextColumn, Workers
 from retriever.cli.output import show
 
 
@@ -12,10 +7,16 @@ def ingest(
     output: Output,
     format: Format = None,
     text_column: TextColumn = None,
-    split: Annotated[str | None, Option(help=f"Label all of it as one of {', '.join(SPLITS)}.")] = None,
+    split: Split = None,
+    deny: Deny = None,
+    key_file: KeyFile = None,
+    workers: Workers = None,
+    ray: Ray = None,
     as_json: Json = False,
 ) -> None:
-    """Read dialogues or reply banks into a corpus folder."""
+    """Read dialogues, reply banks or Reddit data into a corpus folder."""
     from corpora.ingest import ingest
+    from corpora.reddit.build import Options
 
-    show(ingest(data, output, format=format, text_column=text_column, split=split), as_json)
+    options = Options(split, deny, key_file, workers, ray)
+    show(ingest(data, output, format=format, text_column=text_column, split=split, options=options), as_json)

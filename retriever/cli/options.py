@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from corpora.formats import FORMATS
+from corpora.errors import InputError
+from corpora.formats import FORMATS, SPLITS
 
 Data = Annotated[
     list[Path], Argument(metavar="DATA...", help="Corpus folders, or files that `ingest` reads.")
@@ -20,11 +21,35 @@ ModelPath = Annotated[str | None, Option("--model", help="A model folder. The sh
 Persona = Annotated[list[str] | None, Option(metavar="SENTENCE", help="A persona sentence. Repeat for more.")]
 PersonaFile = Annotated[Path | None, Option(help="A text file with one persona sentence a line.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON, and nothing else, on stdout.")]
+Corpus = Annotated[Path, Argument(metavar="CORPUS", help="A corpus folder of Reddit data.")]
+Mined = Annotated[Path | None, Option("--corpus", help="A folder made by `retriever mine`, for --author.")]
+Author = Annotated[str | None, Option(metavar="ID", help="Take the persona of this author in --corpus.")]
+Split = Annotated[str | None, Option(help=f"Label all of it as one of {', '.join(SPLITS)}.")]
+Deny = Annotated[Path | None, Option(help="A file of u/NAME and r/NAME lines: Reddit data to leave out.")]
+KeyFile = Annotated[
+    Path | None, Option(help="The secret behind authors' pseudonyms. One in your config folder if left out.")
+]
+Workers = Annotated[
+    int | None, Option(min=1, max=1024, help="Processes for Reddit data; one a core if left out.")
+]
+Ray = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="Run on this Ray cluster, whose nodes can all reach the output."),
+]
 
 
-def persona_from(sentences: list[str] | None, file: Path | None) -> list[str]:
-    if file is None:
-        return sentences or []
-    from corpora.text import read_lines
+def persona_from(
+    sentences: list[str] | None, file: Path | None, corpus: Path | None, author: str | None
+) -> list[str]:
+    if (corpus is None) != (author is None):
+        raise InputError("A mined persona needs both --corpus and --author.")
+    found = []
+    if corpus and author is not None:
+        from corpora.personas import read_persona
 
-    return read_lines(file) + (sentences or [])
+        found += read_persona(corpus, author)
+    if file:
+        from corpora.text import read_lines
+
+        found += read_lines(file)
+    return found + (sentences or [])

@@ -1,20 +1,35 @@
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
 from retriever.cli.options import Data, Format, Json, Output
 from retriever.cli.output import show
-from retriever.models.config import BASE_ENCODER, Arch, NetworkConfig
-from retriever.training.settings import Settings
+from retriever.models.config import BASE_ENCODER, Arch, EncoderKind, NetworkConfig
+from retriever.training.settings import FROM_SCRATCH, Settings, default_settings
+
+_MOST_VALID = 20_000
+
+
+def _defaults(name: str) -> str:
+    return f"{getattr(Settings, name)} if left out; {getattr(FROM_SCRATCH, name)} from scratch."
 
 
 def train(
     data: Data,
     output: Output,
     init: Annotated[
-        str, Option(help="A sentence-transformers name or folder, a model folder to fine-tune, or `default`.")
-    ] = BASE_ENCODER,
+        str | None,
+        Option(
+            help="A sentence-transformers name or folder, a model folder to fine-tune, or `default`. "
+            f"{BASE_ENCODER} if left out."
+        ),
+    ] = None,
+    encoder: Annotated[
+        EncoderKind | None,
+        Option(help="`pretrained` if left out, or as in --init. The others start from scratch."),
+    ] = None,
     valid: Annotated[Path | None, Option(help="Validate on this, not on personas held out of DATA.")] = None,
     arch: Annotated[Arch | None, Option(help="`full` if left out, or that of the model in --init.")] = None,
     no_persona: Annotated[bool, Option("--no-persona", help="Train a model that ignores personas.")] = False,
@@ -25,10 +40,20 @@ def train(
     epochs: Annotated[
         float, Option(min=0.001, max=1000, help="Passes over the data; may be a fraction.")
     ] = Settings.epochs,
-    batch_size: Annotated[int, Option(min=2, max=1024, help="Examples in a step.")] = Settings.batch_size,
+    max_tokens: Annotated[
+        int | None,
+        Option(
+            min=8,
+            max=512,
+            help=f"Read of each text; {NetworkConfig.max_tokens} if left out, or as in --init.",
+        ),
+    ] = None,
+    batch_size: Annotated[
+        int | None, Option(min=2, max=1024, help=f"Examples in a step. {_defaults('batch_size')}")
+    ] = None,
     learning_rate: Annotated[
-        float, Option(min=0, max=0.01, help="The encoder's peak rate.")
-    ] = Settings.learning_rate,
+        float | None, Option(min=0, max=0.01, help=f"The encoder's peak rate. {_defaults('learning_rate')}")
+    ] = None,
     dropout: Annotated[float, Option(min=0, max=0.9, help="In the encoder.")] = Settings.dropout,
     seed: Annotated[int, Option(min=0, max=2**31)] = Settings.seed,
     device: Annotated[Literal["auto", "cpu", "cuda"], Option(help="`auto` is CUDA when present.")] = "auto",
@@ -36,28 +61,42 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a model on dialogues. The same command resumes a run that was stopped."""
-    from corpora.examples import read_examples
+    from corpora.examples import open_examples, read_examples
     from corpora.sources import open_sources
 
     if valid:
         open_sources([*data, valid], format=format)  # refuses mixed persona variants
-    examples = read_examples(data, purpose="train", format=format)
-    held_out = read_examples([valid], purpose="eval", format=format) if valid else None
+    with open_examples(data, purpose="train", format=format) as (examples, shards):
+        held_out = read_examples([valid], purpose="eval", format=format, limit=_MOST_VALID) if valid else None
 
-    from retriever.training.fit import train_model
-    from retriever.training.machine import keep_freed_memory
+        from retriever.training.fit import train_model
+        from retriever.training.machine import keep_freed_memory
+        from retriever.training.start import planned_config
 
-    keep_freed_memory()
-    shape = {"arch": arch, "history": history, "use_persona": False if no_persona else None}
-    record = train_model(
-        examples,
-        output,
-        valid=held_out,
-        init=init,
-        shape={name: value for name, value in shape.items() if value is not None},
-        settings=Settings(
+        keep_freed_memory()
+        shape = _given(
+            arch=arch,
+            encoder=encoder,
+            history=history,
+            max_tokens=max_tokens,
+            use_persona=False if no_persona else None,
+        )
+        chosen = _given(
             epochs=epochs, batch_size=batch_size, learning_rate=learning_rate, dropout=dropout, seed=seed
-        ),
-        device=device,
-    )
+        )
+        settings = replace(default_settings(planned_config(init, shape)), **chosen)
+        record = train_model(
+            examples,
+            output,
+            shards=shards,
+            valid=held_out,
+            init=init,
+            shape=shape,
+            settings=settings,
+            device=device,
+        )
     show(record, as_json)
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}

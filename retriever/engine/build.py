@@ -31,7 +31,7 @@ def build_index(
     """Index reply banks, or the responses of dialogues, and return what the manifest records."""
     if not 0 < recall <= 1:
         raise InputError(f"The recall target is {recall}. Give a share above 0 and up to 1.")
-    turns = read_turns(paths, format=format, text_column=text_column)
+    turns = read_turns(paths, format=format, text_column=text_column, personas=False)
     loaded = Model.load(model)
     with write_artifact(output, "index") as draft:
         copy_compact(loaded.artifact, draft)

@@ -7,11 +7,11 @@ from typing import Any
 
 from corpora.artifacts import open_artifact
 from corpora.errors import InputError
+from corpora.repeats import Said
 from indexes.codes import best
 from indexes.segment import Segment
 from retriever.engine.bank import Bank
 from retriever.engine.limits import MOST_REPLIES, SHORTLIST
-from retriever.engine.repeats import Said
 from retriever.models.checks import as_texts
 from retriever.models.model import Model
 

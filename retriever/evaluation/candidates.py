@@ -8,8 +8,8 @@ import numpy as np
 
 from corpora.errors import InputError
 from corpora.example import Example
+from corpora.repeats import wording
 from indexes.codes import Rows
-from retriever.engine.repeats import wording
 
 
 class CandidateSets(NamedTuple):
@@ -31,25 +31,53 @@ def own_candidates(examples: Sequence[Example]) -> CandidateSets:
 
 def drawn_candidates(examples: Sequence[Example], count: int, seed: int) -> CandidateSets:
     """Distractors are other dialogues' responses, each worded differently from the rest."""
-    texts = list(dict.fromkeys(example.response for example in examples))
-    places = {text: place for place, text in enumerate(texts)}
-    firsts: dict[tuple[str, ...], int] = {}
-    same_wording = [firsts.setdefault(wording(text), place) for place, text in enumerate(texts)]
-    pool = np.array(list(firsts.values()))
-    own: defaultdict[int, set[int]] = defaultdict(set)
-    for example in examples:
-        own[example.dialogue].add(same_wording[places[example.response]])
-    most = len(pool) - max(map(len, own.values())) + 1
-    if count > most:
-        remedy = f"Use --candidates {most} or fewer, or" if most > 1 else "Use --index, or"
+    pool = _Pool(examples)
+    if count > pool.most:
+        remedy = f"Use --candidates {pool.most} or fewer, or" if pool.most > 1 else "Use --index, or"
         raise InputError(
             f"The data has too few different responses for {count} candidates. {remedy} give more dialogues."
         )
     rng = np.random.default_rng(seed)
-    rows = []
+    return CandidateSets(pool.texts, [pool.draw(example, count, rng) for example in examples])
+
+
+def forum_candidates(
+    examples: Sequence[Example], count: int, seed: int
+) -> tuple[list[Example], CandidateSets]:
+    """Distractors come from the example's own subreddit. Returns the examples whose subreddit has enough."""
+    forums: defaultdict[str, list[Example]] = defaultdict(list)
     for example in examples:
-        barred = own[example.dialogue]
-        drawn = pool[rng.choice(len(pool), min(len(pool), count - 1 + len(barred)), replace=False)]
+        if example.forum:
+            forums[example.forum].append(example)
+    kept: list[Example] = []
+    sets, rng = CandidateSets([], []), np.random.default_rng(seed)
+    for members in forums.values():
+        if (pool := _Pool(members)).most >= count:
+            kept += members
+            sets.rows.extend(len(sets.texts) + pool.draw(example, count, rng) for example in members)
+            sets.texts.extend(pool.texts)
+    if not kept:
+        raise InputError(
+            f"The data has no subreddit with enough threads for {count} candidates. "
+            "Lower --candidates, or leave out --same-subreddit."
+        )
+    return kept, sets
+
+
+class _Pool:
+    def __init__(self, examples: Sequence[Example]) -> None:
+        self.texts = list(dict.fromkeys(example.response for example in examples))
+        self._places = {text: place for place, text in enumerate(self.texts)}
+        firsts: dict[tuple[str, ...], int] = {}
+        same_wording = [firsts.setdefault(wording(text), place) for place, text in enumerate(self.texts)]
+        self._distinct = np.array(list(firsts.values()))
+        self._own: defaultdict[int, set[int]] = defaultdict(set)
+        for example in examples:
+            self._own[example.dialogue].add(same_wording[self._places[example.response]])
+        self.most = len(self._distinct) - max(map(len, self._own.values())) + 1
+
+    def draw(self, example: Example, count: int, rng: np.random.Generator) -> Rows:
+        barred, size = self._own[example.dialogue], len(self._distinct)
+        drawn = self._distinct[rng.choice(size, min(size, count - 1 + len(barred)), replace=False)]
         distractors = [place for place in drawn.tolist() if place not in barred][: count - 1]
-        rows.append(np.array([places[example.response], *distractors]))
-    return CandidateSets(texts, rows)
+        return np.array([self._places[example.response], *distractors])

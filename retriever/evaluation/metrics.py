@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-CUTOFFS = (1, 5, 10)
+CUTOFFS = (1, 3, 5, 10)
 _Z = NormalDist().inv_cdf(0.975)
 # Equal candidates can differ in the last bits with their place in a matrix product.
 _TIE = 1e-4

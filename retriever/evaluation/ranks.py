@@ -1,16 +1,18 @@
 """The gold reply's rank in each example: among its candidates, or among a whole index."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from corpora.example import Example
 from corpora.progress import progress
+from corpora.repeats import Said, wording
 from indexes.codes import Codes, Floats
 from retriever.engine.engine import Engine
 from retriever.engine.limits import SHORTLIST
-from retriever.engine.repeats import Said, wording
 from retriever.evaluation.bm25 import Bm25
 from retriever.evaluation.candidates import CandidateSets
 from retriever.evaluation.metrics import gold_rank
@@ -89,7 +91,7 @@ def _contexts(model: Model, examples: Sequence[Example]) -> Iterator[Context]:
     for number, example in enumerate(progress("Scoring", examples, unit="examples")):
         if number % _AT_ONCE == 0:  # fills the cache in batches, which changes no vector
             ahead = examples[number : number + _AT_ONCE]
-            model.encoder.memories(
-                [text for e in ahead for text in memory_slots(model.config, e.persona, e.history)[0]]
-            )
+            slots = (zip(*memory_slots(model.config, e.persona, e.history), strict=True) for e in ahead)
+            ordered = sorted(chain(*slots), key=itemgetter(1))
+            model.remember([text for text, _ in ordered], [role for _, role in ordered])
         yield model.read(example.history, example.persona)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from corpora.example import Example
 from retriever.engine.engine import Engine
 from retriever.evaluation import ranks
-from retriever.evaluation.candidates import drawn_candidates, own_candidates
+from retriever.evaluation.candidates import drawn_candidates, forum_candidates, own_candidates
 from retriever.evaluation.metrics import summarise
 from retriever.models.model import Model
 
@@ -26,9 +26,13 @@ def evaluate(
     candidates: int | None = None,
     seed: int = 0,
     use_persona: bool = True,
+    same_forum: bool = False,
     bm25: bool = True,
 ) -> Report:
     """A model ranks the examples' own candidates, or `candidates` drawn ones; an engine, its whole index."""
+    if same_forum:
+        examples, sets = forum_candidates(examples, candidates or DEFAULT_CANDIDATES, seed)
+    have_persona = [number for number, example in enumerate(examples) if example.persona]
     if not use_persona:
         examples = [replace(example, persona=()) for example in examples]
     count: float
@@ -36,7 +40,9 @@ def evaluate(
         protocol, count = "index", len(scorer)
         outcomes, baseline = ranks.among_index(scorer, examples), ranks.bm25_among_index(scorer, examples)
     else:
-        if candidates is None and all(example.candidates for example in examples):
+        if same_forum:
+            protocol = f"drawn from the same subreddit, seed {seed}"
+        elif candidates is None and all(example.candidates for example in examples):
             protocol, sets = "own candidates", own_candidates(examples)
         else:
             protocol = f"drawn candidates, seed {seed}"
@@ -61,6 +67,9 @@ def evaluate(
     dialogues = [example.dialogue for example in examples]
     figures: dict[str, Any] = {"examples": len(examples), "candidates": count, "protocol": protocol}
     figures |= summarise([row["rank"] for row in rows], dialogues)
+    if 0 < len(have_persona) < len(rows):
+        subset = summarise([rows[n]["rank"] for n in have_persona], [dialogues[n] for n in have_persona])
+        figures["with_persona"] = {"examples": len(have_persona), **subset}
     if bm25:
         for row, rank in zip(rows, baseline, strict=True):
             row["bm25_rank"] = rank

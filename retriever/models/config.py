@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Arch = Literal["bi", "memory", "full"]
+EncoderKind = Literal["pretrained", "bow", "lstm", "transformer"]
 
 BASE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -11,12 +12,17 @@ BASE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 @dataclass(frozen=True)
 class NetworkConfig:
     arch: Arch = "full"
+    encoder: EncoderKind = "pretrained"
     use_persona: bool = True
     history: int = 12  # the most recent turns that are read
     max_tokens: int = 128  # of one turn, reply or persona sentence
     width: int = 192  # of the stored reply vectors
     state_width: int = 256
     word_width: int = 48
+
+    @property
+    def from_scratch(self) -> bool:
+        return self.encoder != "pretrained"
 
     @property
     def reranks(self) -> bool:

@@ -12,9 +12,10 @@ from cachetools import LRUCache
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from corpora.repeats import MOST_CHARACTERS
 from indexes.codes import Floats, Rows
 from retriever.models.runtime import Runner
-from retriever.models.tokenizer import MOST_CHARACTERS, tokenize
+from retriever.models.tokenizer import tokenize
 
 _BATCH_TOKENS = 256  # keeps a batch's activations in the core's cache
 _CACHE_BYTES = 64 << 20

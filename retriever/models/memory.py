@@ -8,11 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding, gelu, normalize
 
+from retriever.models.attention import MASKED, attend
 from retriever.models.config import NetworkConfig
 from retriever.models.inputs import LAST_TURN, PADDING, PERSONA, ROLES
-
-_MASKED = -1e4
-_HEADS = 4
 
 
 def last_turn(states: Tensor, roles: Tensor) -> Tensor:
@@ -29,10 +27,19 @@ class BiEncoder(nn.Module):
         self.role_weights = nn.Parameter(weights)
         self.shift = nn.Linear(config.state_width, config.width)
         nn.init.zeros_(self.shift.weight)
+        self.persona_sharing = nn.Buffer(torch.tensor(0.0))  # 0 sums the persona's sentences; 1 averages them
+
+    def expect_mined_personas(self) -> None:
+        """These vary in size, and say less about a reply than written ones do."""
+        self.persona_sharing.fill_(1)
 
     def mix(self, vectors: Tensor, states: Tensor, roles: Tensor, extra: Tensor | float = 0.0) -> Tensor:
         # Not plain indexing, whose gradient varies with thread timing.
         weights = (embedding(roles, self.role_weights[:, None])[..., 0] + extra) * (roles != PADDING)
+        is_persona = (roles == PERSONA).float()
+        weights = (
+            weights / (is_persona * is_persona.sum(1, keepdim=True)).clamp(min=1) ** self.persona_sharing
+        )
         query: Tensor = (weights[..., None] * vectors).sum(1) + 0.1 * self.shift(last_turn(states, roles))
         return query
 
@@ -49,11 +56,14 @@ class OneHopMemory(BiEncoder):
         self.log_sharpness = nn.Parameter(torch.tensor(1.0))
         self.gain = nn.Parameter(torch.tensor(1.0))
 
+    def expect_mined_personas(self) -> None:
+        nn.init.constant_(self.gain, 0.4)
+
     def forward(self, vectors: Tensor, states: Tensor, roles: Tensor) -> tuple[Tensor, Tensor]:
         is_persona = roles == PERSONA
         context = normalize(self.mix(vectors, states, roles * ~is_persona), dim=-1)
         logits = (vectors * context[:, None]).sum(-1) * self.log_sharpness.exp()
-        attention = logits.masked_fill(~is_persona, _MASKED).softmax(-1) * is_persona
+        attention = logits.masked_fill(~is_persona, MASKED).softmax(-1) * is_persona
         return context + self.gain * (attention[..., None] * vectors).sum(1), states
 
 
@@ -74,17 +84,9 @@ class FullMemory(BiEncoder):
 
     def forward(self, vectors: Tensor, states: Tensor, roles: Tensor) -> tuple[Tensor, Tensor]:
         states = states + embedding(roles, self.roles) + self.from_echoes(4 * _echoes(vectors, roles))
-        states = states + self._attend(self.before_attention(states), roles)
+        states = states + self.from_heads(attend(self.to_heads(self.before_attention(states)), roles))
         states = self.after(states + self.narrow(gelu(self.widen(self.before_feed(states)))))
         return self.mix(vectors, states, roles, 0.1 * self.weigh(states)[..., 0]), states
-
-    def _attend(self, states: Tensor, roles: Tensor) -> Tensor:
-        # Spelled out: on a CPU, torch's fused attention trains several times slower at these sizes.
-        queries, keys, values = self.to_heads(states).unflatten(-1, (3, _HEADS, -1)).permute(2, 0, 3, 1, 4)
-        logits = queries @ keys.mT * keys.shape[-1] ** -0.5
-        attention = logits.masked_fill((roles == PADDING)[:, None, None], _MASKED).softmax(-1)
-        attended: Tensor = self.from_heads((attention @ values).transpose(1, 2).flatten(2))
-        return attended
 
 
 def _echoes(vectors: Tensor, roles: Tensor) -> Tensor:

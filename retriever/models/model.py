@@ -13,8 +13,8 @@ from indexes.codes import Codes, Floats, Rows
 from retriever.models import files
 from retriever.models.checks import as_persona, as_texts
 from retriever.models.config import NetworkConfig
-from retriever.models.encoding import TextEncoder
-from retriever.models.inputs import PADDING, memory_slots, word_counts
+from retriever.models.encoding import Memory, TextEncoder
+from retriever.models.inputs import PADDING, PERSONA, memory_slots, word_counts
 from retriever.models.replies import EncodedReplies
 from retriever.models.runtime import int8_runners
 
@@ -44,9 +44,10 @@ class Model:
             self._run = float_runners(artifact)
         else:
             self._run = int8_runners(artifact)
-        self.encoder = TextEncoder(
-            Tokenizer.from_file(str(artifact.path(files.TOKENIZER))), self._run["encode"]
-        )
+        tokenizer = Tokenizer.from_file(str(artifact.path(files.TOKENIZER)))
+        self.encoder = TextEncoder(tokenizer, self._run["encode"])
+        light = self._run.get("encode-persona")
+        self._persona_encoder = TextEncoder(tokenizer, light) if light else None
 
     @classmethod
     def load(cls, path: str | Path | None = None, *, float32: bool = False, rerank: bool = True) -> "Model":
@@ -73,7 +74,7 @@ class Model:
 
     def read(self, history: Sequence[str], persona: Sequence[str] | None) -> Context:
         texts, slot_roles = memory_slots(self.config, as_persona(persona), as_texts(history, "history"))
-        memories = self.encoder.memories(texts or [""])
+        memories = self.remember(texts or [""], slot_roles)
         roles = np.array(slot_roles or [PADDING], np.int64)
         vectors = np.array([memory.vector for memory in memories])
         query, states = self._run["query"](vectors, np.array([memory.state for memory in memories]), roles)
@@ -82,6 +83,13 @@ class Model:
         for padded, memory in zip(words, memories, strict=True):
             padded[: len(memory.words)] = memory.words
         return Context(query, vectors, states, roles, words)
+
+    def remember(self, texts: Sequence[str], roles: Sequence[int]) -> list[Memory]:
+        """Encode slots, or fetch them from the cache. Persona sentences come first."""
+        if not self._persona_encoder:
+            return self.encoder.memories(texts)
+        count = roles.count(PERSONA)
+        return self._persona_encoder.memories(texts[:count]) + self.encoder.memories(texts[count:])
 
     def match(self, context: Context, replies: EncodedReplies, rows: Rows) -> Floats:
         """The final scores of some rows of `replies`."""

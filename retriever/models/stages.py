@@ -1,4 +1,4 @@
-"""The network cut into the three calls that serve a turn. Each is exported as one graph."""
+"""The network cut into the calls that serve a turn. Each is exported as one graph."""
 
 from typing import ClassVar
 
@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from retriever.models.matcher import match_words
 from retriever.models.network import Network
+from retriever.models.scratch import Scratch
 
 
 class Stage(nn.Module):
@@ -22,7 +23,13 @@ class Encode(Stage):
     inputs: ClassVar = {"token_ids": ("texts", "tokens")}
 
     def forward(self, token_ids: Tensor) -> tuple[Tensor, ...]:
-        return tuple(self.network.encode(token_ids, self.network.read(token_ids)))
+        return tuple(self.network.encode(token_ids, self.network.base.read(token_ids)))
+
+
+class EncodePersona(Encode):
+    def forward(self, token_ids: Tensor) -> tuple[Tensor, ...]:
+        assert isinstance(self.network.base, Scratch)
+        return tuple(self.network.encode(token_ids, self.network.base.read_persona(token_ids)))
 
 
 class Query(Stage):
@@ -65,5 +72,10 @@ class Rerank(Stage):
 
 
 def stages(network: Network) -> dict[str, Stage]:
-    kinds = {"encode": Encode, "query": Query} | ({"rerank": Rerank} if network.config.reranks else {})
+    config = network.config
+    kinds: dict[str, type[Stage]] = {"encode": Encode, "query": Query}
+    if config.from_scratch and config.use_persona:
+        kinds["encode-persona"] = EncodePersona
+    if config.reranks:
+        kinds["rerank"] = Rerank
     return {name: kind(network).eval() for name, kind in kinds.items()}

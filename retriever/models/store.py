@@ -10,16 +10,19 @@ from tempfile import TemporaryDirectory
 
 import torch
 from safetensors.torch import load_file, save, save_file
+from tokenizers import Tokenizer
 from torch import Tensor
 
 from corpora.artifacts import Artifact, Draft
 from corpora.progress import progress
 from retriever.models import files
-from retriever.models.base import load_base, save_base_shape, transformer
+from retriever.models.base import Pretrained, load_base
 from retriever.models.config import NetworkConfig
+from retriever.models.encoder import Encoder
 from retriever.models.export import export_stage
 from retriever.models.int8 import to_float, to_int8
 from retriever.models.network import Network
+from retriever.models.scratch import SCRATCH_ENCODERS
 from retriever.models.stages import stages
 from retriever.models.tokenizer import tokenize
 
@@ -31,7 +34,8 @@ def save_network(network: Network, draft: Draft, texts: Sequence[str]) -> None:
     network = network.cpu().eval()
     draft.info["network"] = asdict(network.config)
     network.tokenizer.save(str(draft.path(files.TOKENIZER)), pretty=False)
-    save_base_shape(network.base, draft.path(files.BASE))
+    if isinstance(network.base, Pretrained):
+        network.base.save_shape(draft.path(files.BASE))
     draft.path(files.FLOAT_WEIGHTS).write_bytes(save(_weights(network)))
     rounded = to_int8(network, partial(_read_sample, texts))
     draft.path(files.INT8_WEIGHTS).write_bytes(save(_weights(rounded)))
@@ -50,15 +54,24 @@ def load_network(model: Artifact, config: NetworkConfig | None = None) -> Networ
         for name in list(weights)
         if name.startswith(_TRANSFORMER)
     }
+    config = config or NetworkConfig(**model.info["network"])
+    network = Network(_load_encoder(model, config, inner), config)
+    network.load_state_dict(weights, strict=False)
+    return network.eval()
+
+
+def _load_encoder(model: Artifact, config: NetworkConfig, weights: dict[str, Tensor]) -> Encoder:
+    if config.from_scratch:
+        encoder = SCRATCH_ENCODERS[config.encoder](Tokenizer.from_file(str(model.path(files.TOKENIZER))))
+        encoder.load_state_dict(weights)
+        return encoder
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         for name in filter(lambda name: name.startswith(files.BASE), model.files):
             copy = Path(folder, name.removeprefix(files.BASE))
             copy.parent.mkdir(exist_ok=True)
             shutil.copyfile(model.path(name), copy)
-        save_file(inner, Path(folder, "model.safetensors"))
-        network = Network(load_base(folder), config or NetworkConfig(**model.info["network"]))
-    network.load_state_dict(weights, strict=False)
-    return network.eval()
+        save_file(weights, Path(folder, "model.safetensors"))
+        return load_base(folder)
 
 
 def _read_sample(texts: Sequence[str], network: Network) -> None:
@@ -67,11 +80,11 @@ def _read_sample(texts: Sequence[str], network: Network) -> None:
     long = [" ".join(starter[start : start + 15]) for start in range(0, len(starter), 80)]
     token_ids = sorted(tokenize(network.tokenizer, [*texts, *starter[::6], *long]), key=len)
     for _, batch in groupby(token_ids, len):
-        network.read(torch.tensor(list(batch)))
+        network.base.read(torch.tensor(list(batch)))
 
 
 def _weights(network: Network) -> dict[str, Tensor]:
-    """The transformer's go by its own names, which outlast those of its wrapper."""
-    inner = transformer(network.base).state_dict(prefix=_TRANSFORMER)
-    outer = {name: value for name, value in network.state_dict().items() if not name.startswith("base.0.")}
+    """The encoder's go by its own names, which outlast those of its wrapper."""
+    inner = network.base.core.state_dict(prefix=_TRANSFORMER)
+    outer = {name: value for name, value in network.state_dict().items() if not name.startswith("base.")}
     return {name: value.contiguous().clone() for name, value in (inner | outer).items()}

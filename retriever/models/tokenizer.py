@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from tokenizers import Regex, Tokenizer, normalizers
 
-MOST_CHARACTERS = 2000  # far more than the token limit keeps; bounds the work on an endless text
+from corpora.repeats import MOST_CHARACTERS
+
 _FEW, _AT_ONCE = 16, 4096
 
 

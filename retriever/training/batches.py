@@ -1,7 +1,7 @@
 """Examples to arrays. A batch is whole dialogues, so each turn is encoded once for all its uses."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
 from typing import NamedTuple, TypeVar
@@ -14,19 +14,23 @@ from torch import Tensor
 
 from corpora.example import Example
 from retriever.models.config import NetworkConfig
-from retriever.models.inputs import memory_slots, pad, word_counts
+from retriever.models.encoder import Bucket
+from retriever.models.inputs import PERSONA, memory_slots, pad, word_counts
 from retriever.models.tokenizer import tokenize
 
 Tokens = tuple[int, ...]
 Key = TypeVar("Key")
 
 _BUCKET_COST = 200  # in tokens of padding: what one more bucket costs on a CPU
+_THREAD_RUN = 6  # replies in one thread share its post, but make poor negatives for each other
+_MOST_KNOWN = 300_000  # texts whose tokens are remembered
 _PERSONA_DROPPED = 0.03
 _HISTORY_CUT = 0.1
 
 
 class Batch(NamedTuple):
-    buckets: list[tuple[Tensor, Tensor]]  # the distinct texts by length: token ids and mask
+    buckets: list[Bucket]  # the distinct texts, by length
+    personas: list[Bucket]  # after those, the persona sentences of an encoder that reads them apart
     slots: Tensor  # (example, slot): which text
     roles: Tensor  # (example, slot)
     candidates: Tensor  # (candidate,): which text; equal responses are one candidate
@@ -38,53 +42,89 @@ class Batch(NamedTuple):
 
 
 class Batcher:
-    def __init__(self, tokenizer: Tokenizer, config: NetworkConfig, examples: Sequence[Example]) -> None:
-        self._config = config
-        texts = list({text: None for e in examples for text in (*e.persona, *e.history, e.response)})
-        self.tokens = dict(zip(texts, map(tuple, tokenize(tokenizer, texts)), strict=True))
+    def __init__(self, tokenizer: Tokenizer, config: NetworkConfig) -> None:
+        self._tokenizer, self._config = tokenizer, config
+        self._known: dict[str, Tokens] = {}
+
+    def tokens(self, texts: Iterable[str]) -> dict[str, Tokens]:
+        if len(self._known) > _MOST_KNOWN:
+            self._known.clear()
+        distinct = dict.fromkeys(texts)
+        new = [text for text in distinct if text not in self._known]
+        self._known.update(zip(new, map(tuple, tokenize(self._tokenizer, new)), strict=True))
+        return {text: self._known[text] for text in distinct}
 
     def build(self, examples: Sequence[Example], *, one_bucket: bool = False) -> Batch:
-        tokens = self.tokens
-        slots, roles = zip(*(memory_slots(self._config, e.persona, e.history) for e in examples), strict=True)
-        contexts = [tuple(tokens[text] for text in texts) for texts in slots]
-        columns = _number([tokens[example.response] for example in examples])
-        rows = _number(sorted(chain(columns, *contexts), key=len))
-        gold = np.array([columns[tokens[example.response]] for example in examples])
+        config = self._config
+        slots, roles = zip(*(memory_slots(config, e.persona, e.history) for e in examples), strict=True)
+        apart = [slot_roles.count(PERSONA) if config.from_scratch else 0 for slot_roles in roles]
+        cut = [(texts[:count], texts[count:]) for texts, count in zip(slots, apart, strict=True)]
+        responses = [example.response for example in examples]
+        texts, rows = self._rows(chain(responses, *(rest for _, rest in cut)), 0)
+        sentences, persona_rows = self._rows(chain(*(persona for persona, _ in cut)), len(texts))
+        contexts = [
+            (*map(persona_rows.__getitem__, persona), *map(rows.__getitem__, rest)) for persona, rest in cut
+        ]
+        columns = _number([rows[response] for response in responses])
+        gold = np.array([columns[rows[response]] for response in responses])
         is_gold = np.eye(len(columns), dtype=bool)[gold]
 
         # Another answer to the same context is right too, and the engine never repeats a turn.
         context_numbers = _number(contexts)
         not_negative = _golds_within([context_numbers[context] for context in contexts], is_gold)
         for mask, example in zip(not_negative, examples, strict=True):
-            mask[[columns[tokens[turn]] for turn in example.history if tokens[turn] in columns]] = True
+            said = (rows.get(turn, -1) for turn in example.history)
+            mask[[columns[row] for row in said if row in columns]] = True
+        matched = [texts[row] for row in columns] if config.reranks else [(0,)]
         arrays = (
-            pad([[rows[text] for text in context] for context in contexts]),
+            pad(contexts),
             pad(roles),
-            np.array([rows[text] for text in columns]),
-            *word_counts(np.fromiter(chain(*columns), np.int64), np.array([len(text) for text in columns])),
+            np.array(list(columns)),
+            *word_counts(np.fromiter(chain(*matched), np.int64), np.array([len(text) for text in matched])),
             gold,
             not_negative & ~is_gold,
             _golds_within([example.dialogue for example in examples], is_gold) & ~is_gold,
         )
-        buckets = [list(rows)] if one_bucket else _buckets(list(rows))
-        return Batch([padded(texts) for texts in buckets], *map(torch.from_numpy, arrays))
+        buckets = [texts] if one_bucket else _buckets(texts)
+        personas = [padded(sentences)] if sentences else []
+        return Batch(list(map(padded, buckets)), personas, *map(torch.from_numpy, arrays))
+
+    def _rows(self, texts: Iterable[str], first: int) -> tuple[list[Tokens], dict[str, int]]:
+        """The distinct token sequences, shortest first, and each text's row among them."""
+        tokens = self.tokens(texts)
+        rows = _number(sorted(tokens.values(), key=len))
+        return list(rows), {text: first + rows[token_ids] for text, token_ids in tokens.items()}
 
 
-def padded(texts: Sequence[Tokens]) -> tuple[Tensor, Tensor]:
-    return torch.from_numpy(pad(texts)), torch.from_numpy(pad([[1] * len(text) for text in texts]))
+def padded(texts: Sequence[Tokens]) -> Bucket:
+    lengths = np.fromiter(map(len, texts), np.int64)
+    mask = np.arange(max(1, lengths.max())) < lengths[:, None]
+    token_ids = np.zeros(mask.shape, np.int64)
+    token_ids[mask] = np.fromiter(chain.from_iterable(texts), np.int64)
+    return torch.from_numpy(token_ids), torch.from_numpy(mask).long()
+
+
+def batch_count(examples: int, size: int) -> int:
+    return max(1, round(examples / size))
 
 
 def plan_batches(examples: Sequence[Example], size: int, rng: random.Random) -> list[list[Example]]:
     """One shuffled pass in batches of about `size` examples, with a conversation's turns side by side."""
-    # Keyed by how it opens, since files repeat a conversation for each speaker or each turn.
-    conversations: dict[tuple[str, ...], list[Example]] = {}
+    conversations: dict[object, list[Example]] = {}
     for example in examples:
-        conversations.setdefault((*example.history[:2], example.response)[:2], []).append(example)
-    run = max(1, size // 8)  # so that a long conversation never fills a batch
-    runs = [turns[i : i + run] for turns in conversations.values() for i in range(0, len(turns), run)]
+        # Keyed by how it opens, since files repeat a conversation for each speaker or each turn.
+        key = example.dialogue if example.forum else (*example.history[:2], example.response)[:2]
+        conversations.setdefault(key, []).append(example)
+    runs = []
+    for turns in conversations.values():
+        run = max(1, size // 8)  # so that a long conversation never fills a batch
+        if turns[0].forum:
+            turns.sort(key=lambda example: (*example.history, example.response))  # branch by branch
+            run = min(run, _THREAD_RUN)
+        runs += [turns[i : i + run] for i in range(0, len(turns), run)]
     rng.shuffle(runs)
     ordered = list(chain.from_iterable(runs))
-    count = max(1, round(len(ordered) / size))
+    count = batch_count(len(ordered), size)
     return [ordered[i * len(ordered) // count : (i + 1) * len(ordered) // count] for i in range(count)]
 
 

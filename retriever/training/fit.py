@@ -1,15 +1,13 @@
 """A training run, from examples to a committed model folder."""
 
 import logging
-import random
 import sys
 import time
 import warnings
 from collections.abc import Sequence
-from dataclasses import asdict, replace
-from itertools import chain
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 import xxhash
@@ -17,74 +15,74 @@ from lightning.pytorch import Trainer
 from lightning.pytorch.utilities.exceptions import SIGTERMException
 from safetensors.torch import save
 
-from corpora.artifacts import MANIFEST, Draft, write_artifact
-from corpora.example import Example
+from corpora.artifacts import Draft, write_artifact
+from corpora.example import Example, Shard
 from retriever.models import files
-from retriever.models.base import load_base
-from retriever.models.config import BASE_ENCODER, NetworkConfig
+from retriever.models.config import BASE_ENCODER
 from retriever.models.network import Network
-from retriever.models.store import load_network, save_network
-from retriever.training.batches import Batcher, padded
+from retriever.models.store import save_network
+from retriever.training.batches import Batcher
 from retriever.training.callbacks import Bar, Keeper
-from retriever.training.holdout import hold_out
+from retriever.training.feed import Feed
+from retriever.training.holdout import hold_out, hold_out_threads
 from retriever.training.loop import METRIC, Learner
 from retriever.training.machine import choose_device, choose_precision
 from retriever.training.queries import sample_queries
-from retriever.training.settings import Settings
+from retriever.training.settings import Settings, default_settings
+from retriever.training.start import first_network, planned_config, sample
 
-_INITIALISING_TEXTS = 1000
+_TYPICAL_EXAMPLES = 20_000
 _SCALING_TEXTS = 300
 _TERMINATED = 143
-
-Item = TypeVar("Item")
 
 
 def train_model(
     examples: Sequence[Example],
     output: str | Path,
     *,
+    shards: Sequence[Shard] = (),
     valid: Sequence[Example] | None = None,
-    init: str = BASE_ENCODER,
+    init: str | None = None,
     shape: dict[str, Any] | None = None,
     settings: Settings | None = None,
     device: str = "auto",
 ) -> dict[str, Any]:
-    """Train, write the model and return its record. The same call resumes a run that was killed.
+    """Train on `examples` and `shards`, write the model and return its record. The same call resumes a run.
 
     `init` is an encoder's hub name or folder, a model folder or "default". `shape` holds the
     `NetworkConfig` fields to set; the others are the defaults, or those of the model in `init`.
     """
     started = time.monotonic()
-    settings, device = settings or Settings(), choose_device(device)
+    config, device = planned_config(init, shape or {}), choose_device(device)
+    settings = settings or default_settings(config)
     with write_artifact(output, "model") as draft:
-        train, held_out = (examples, valid) if valid else hold_out(examples, settings.seed)
-        torch.manual_seed(settings.seed)
-        is_trained = init == "default" or Path(init, MANIFEST).exists()
-        network = (
-            _trained_network(init, shape or {})
-            if is_trained
-            else Network(load_base(init), NetworkConfig(**shape or {}))
-        )
-        batcher = Batcher(network.tokenizer, network.config, [*train, *held_out])
-        run = _fingerprint(network, train, held_out, settings)
-        if not is_trained:
-            _initialise(network, batcher, train, settings.seed)
-        learner = Learner(network, batcher, train, held_out, settings)
+        if not valid and shards:
+            shards, valid = hold_out_threads(shards, settings.seed)
+        elif not valid:
+            examples, valid = hold_out(examples, settings.seed)
+        typical = [*examples, *(shards[0].load() if shards else ())]
+        network = first_network(init, config, typical, settings.seed)
+        typical = sample(typical, _TYPICAL_EXAMPLES, settings.seed) + list(valid)
+        batcher, feed = Batcher(network.tokenizer, config), Feed(examples, shards, settings)
+        run = _fingerprint(network, [*examples, *valid], shards, settings)
+        learner = Learner(network, batcher, feed, valid, settings)
         scores = _fit(learner, draft, run, device, settings)
 
-        queries = sample_queries(network.to(device), batcher, [*train, *held_out], settings.seed)
+        queries = sample_queries(network.to(device), batcher, typical, settings.seed)
         draft.path(files.QUERIES).write_bytes(save({"queries": queries.half()}))
-        save_network(network, draft, _sample(list(batcher.tokens), _SCALING_TEXTS, settings.seed))
+        texts = list({text: None for e in typical for text in (*e.persona, *e.history, e.response)})
+        save_network(network, draft, sample(texts, _SCALING_TEXTS, settings.seed))
+        origin = init or (None if config.from_scratch else BASE_ENCODER)
         draft.info["training"] = {
-            "init": Path(init).resolve().name if Path(init).exists() else init,
+            "init": Path(origin).resolve().name if origin and Path(origin).exists() else origin,
             **asdict(settings),
-            "examples": len(train),
+            "examples": feed.size,
             "steps": learner.steps,
             "device": torch.cuda.get_device_name() if device == "cuda" else device,
             "precision": choose_precision(device),
             "seconds": round(time.monotonic() - started),
             "validation": {
-                "examples": len(held_out),
+                "examples": len(valid),
                 METRIC: round(max(scores), 4),
                 "by_round": [round(score, 4) for score in scores],
             },
@@ -92,28 +90,12 @@ def train_model(
     return draft.info
 
 
-def _trained_network(init: str, shape: dict[str, Any]) -> Network:
-    model = files.open_model(init)
-    return load_network(model, replace(NetworkConfig(**model.info["network"]), **shape))
-
-
-def _initialise(network: Network, batcher: Batcher, train: Sequence[Example], seed: int) -> None:
-    responses = [batcher.tokens[example.response] for example in train]
-    counts = torch.tensor(list(chain(*responses))).bincount(minlength=network.lexicon.features.num_embeddings)
-    sample = sorted(_sample(responses, _INITIALISING_TEXTS, seed), key=len)
-    network.initialise([padded(sample[start : start + 100]) for start in range(0, len(sample), 100)], counts)
-
-
-def _sample(items: list[Item], most: int, seed: int) -> list[Item]:
-    return random.Random(seed).sample(items, min(len(items), most))
-
-
 def _fingerprint(
-    network: Network, train: Sequence[Example], valid: Sequence[Example], settings: Settings
+    network: Network, examples: Sequence[Example], shards: Sequence[Shard], settings: Settings
 ) -> str:
     """Names a run, so that a checkpoint is never resumed with other data, settings or starting weights."""
-    digest = xxhash.xxh3_64(repr((network.config, settings, len(train))).encode())
-    for example in chain(train, valid):
+    digest = xxhash.xxh3_64(repr((network.config, settings, [(s.name, s.size) for s in shards])).encode())
+    for example in examples:
         digest.update("\0".join((*example.persona, "", *example.history, example.response)).encode())
     for weights in network.parameters():
         digest.update(weights.detach().contiguous().numpy().tobytes())

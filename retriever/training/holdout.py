@@ -1,14 +1,15 @@
-"""Validation examples whose personas training never sees."""
+"""Validation examples whose personas, or whose threads, training never sees."""
 
 import random
 from collections import Counter
 from collections.abc import Sequence
 
 from corpora.errors import InputError
-from corpora.example import Example
+from corpora.example import Example, Shard
 
 MOST_EXAMPLES = 2000
 SHARE = 0.1
+_MOST_OF_A_THREAD = 10
 
 
 def hold_out(
@@ -30,6 +31,26 @@ def hold_out(
             "Add dialogues, or give --valid."
         )
     return train, valid
+
+
+def hold_out_threads(shards: Sequence[Shard], seed: int) -> tuple[list[Shard], list[Example]]:
+    """Take whole threads out of the first shard. Only a few examples of each validate, so none dominates."""
+    first, rng = shards[0], random.Random(seed)
+    threads: dict[int, list[Example]] = {}
+    for example in first.load():
+        threads.setdefault(example.dialogue, []).append(example)
+    valid: list[Example] = []
+    picked: set[int] = set()
+    size = first.size
+    for thread in rng.sample(list(threads), len(threads)):
+        if len(valid) < MOST_EXAMPLES and size - len(threads[thread]) >= (1 - SHARE) * first.size:
+            valid += rng.sample(threads[thread], min(len(threads[thread]), _MOST_OF_A_THREAD))
+            picked.add(thread)
+            size -= len(threads[thread])
+    if len(picked) < 2:
+        raise InputError(f"Too few threads to hold some out ({len(threads)}). Add threads, or give --valid.")
+    rest = Shard(first.name, size, lambda: [e for e in first.load() if e.dialogue not in picked])
+    return [rest, *shards[1:]], valid
 
 
 def _pick_personas(examples: Sequence[Example], wanted: int, rng: random.Random) -> set[tuple[str, ...]]:

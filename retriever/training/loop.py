@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -12,12 +12,12 @@ from torch import Tensor
 from corpora.example import Example
 from retriever.models.network import Network
 from retriever.training.batches import Batch, Batcher, plan_batches, roughen
+from retriever.training.feed import Feed
 from retriever.training.losses import expected_hits, in_batch_loss, score_batch
 from retriever.training.settings import Settings
 
 METRIC = "hits@1"
 _VALID_BATCH = 400
-_SMALLEST_BATCH, _FEWEST_STEPS = 16, 20  # a small data set gets smaller batches
 _WARM_UP = 0.06
 _HEAD_SPEED = 10
 _FIRST_STAGE_WEIGHT = 0.5
@@ -28,33 +28,33 @@ class Learner(LightningModule):
         self,
         network: Network,
         batcher: Batcher,
-        train: Sequence[Example],
+        feed: Feed,
         valid: Sequence[Example],
         settings: Settings,
     ) -> None:
         super().__init__()
         self.network = network
-        self._batcher, self._settings = batcher, settings
-        rng = random.Random(settings.seed)
-        self._valid = plan_batches(valid, _VALID_BATCH, rng)
-        size = min(settings.batch_size, max(_SMALLEST_BATCH, len(train) // _FEWEST_STEPS))
-        passes = [plan_batches(train, size, rng) for _ in range(math.ceil(settings.epochs))]
-        self.steps = math.ceil(len(passes[0]) * settings.epochs)
-        self._plan = [batch for batches in passes for batch in batches][: self.steps]
-        self.rounds = math.ceil(self.steps / min(settings.round_steps, len(passes[0])))
-
-    def batches(self, plan: Sequence[Sequence[Example]]) -> "_Batches":
-        return _Batches(self._batcher, plan, one_bucket=self.device.type == "cuda")
+        self._batcher, self._feed, self._settings = batcher, feed, settings
+        self._valid = plan_batches(valid, _VALID_BATCH, random.Random(settings.seed))
+        self.steps = feed.steps
+        self.rounds = math.ceil(self.steps / min(settings.round_steps, feed.steps_in_pass))
 
     def train_dataloader(self) -> "_Batches":
         seed = self._settings.seed * self.rounds + self.current_epoch
         torch.manual_seed(seed)
-        rng = random.Random(seed)
         start, end = ((self.current_epoch + offset) * self.steps // self.rounds for offset in (0, 1))
-        return self.batches([[roughen(example, rng) for example in batch] for batch in self._plan[start:end]])
+
+        def plan() -> Iterator[list[Example]]:
+            rng = random.Random(seed)
+            return ([roughen(example, rng) for example in batch] for batch in self._feed.batches(start, end))
+
+        return _Batches(lambda: map(self._build, plan()), end - start)
 
     def val_dataloader(self) -> "_Batches":
-        return self.batches(self._valid)
+        return _Batches(lambda: map(self._build, self._valid), len(self._valid))
+
+    def _build(self, examples: Sequence[Example]) -> Batch:
+        return self._batcher.build(examples, one_bucket=self.device.type == "cuda")
 
     def training_step(self, batch: Batch) -> Tensor:
         scores = score_batch(self.network, batch)
@@ -73,7 +73,7 @@ class Learner(LightningModule):
         groups: dict[bool, list[Tensor]] = {True: [], False: []}
         for name, parameter in self.network.named_parameters():
             if parameter.requires_grad:
-                groups[name.startswith("base.")].append(parameter)
+                groups[self._is_slow(name)].append(parameter)
         optimizer = torch.optim.AdamW(
             [{"params": groups[True], "lr": rate}, {"params": groups[False], "lr": rate * _HEAD_SPEED}],
             betas=(0.9, 0.98),
@@ -81,6 +81,12 @@ class Learner(LightningModule):
         )
         schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, self._rate_share)
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+    def _is_slow(self, name: str) -> bool:
+        """A pre-trained encoder is changed gently. From scratch, it is the matrices that all texts share."""
+        if self.network.config.from_scratch:
+            return name != "base.words.weight" and self.network.get_parameter(name).ndim > 1
+        return name.startswith("base.")
 
     def on_before_optimizer_step(self, optimizer: Any) -> None:
         # Lightning's own clipping refuses fused optimisers under mixed precision.
@@ -93,11 +99,11 @@ class Learner(LightningModule):
 
 
 class _Batches:
-    def __init__(self, batcher: Batcher, plan: Sequence[Sequence[Example]], *, one_bucket: bool) -> None:
-        self._batcher, self._plan, self._one_bucket = batcher, plan, one_bucket
+    def __init__(self, start: Callable[[], Iterator[Batch]], count: int) -> None:
+        self._start, self._count = start, count
 
     def __len__(self) -> int:
-        return len(self._plan)
+        return self._count
 
     def __iter__(self) -> Iterator[Batch]:
-        return (self._batcher.build(examples, one_bucket=self._one_bucket) for examples in self._plan)
+        return self._start()

@@ -9,8 +9,8 @@ from torch.nn.functional import cross_entropy
 
 from retriever.models.matcher import match_words
 from retriever.models.network import Network
+from retriever.models.scratch import Scratch
 from retriever.training.batches import Batch
-from retriever.training.packing import can_pack, packed_token_states
 
 _SAME_DIALOGUE_MARGIN = 3.0
 
@@ -22,16 +22,16 @@ class Scores(NamedTuple):
 
 
 def score_batch(network: Network, batch: Batch) -> Scores:
-    if can_pack(network.base):
-        token_states = packed_token_states(network.base, batch.buckets)
+    if isinstance(network.base, Scratch):
+        token_states = network.base.read_buckets(batch.buckets, batch.personas)
     else:
-        token_states = [network.read(*bucket) for bucket in batch.buckets]
+        token_states = network.base.read_buckets(batch.buckets)
     # The thin layers gain nothing from half precision, and close scores need full precision.
     full_precision = partial(torch.autocast, batch.gold.device.type, enabled=False)
     with full_precision():
         encoded = [
             network.encode(token_ids, tokens.float(), mask)
-            for (token_ids, mask), tokens in zip(batch.buckets, token_states, strict=True)
+            for (token_ids, mask), tokens in zip([*batch.buckets, *batch.personas], token_states, strict=True)
         ]
     texts = torch.cat([part.vectors for part in encoded])
     vectors, candidates = _take(texts, batch.slots), _take(texts, batch.candidates)

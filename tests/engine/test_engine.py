@@ -6,9 +6,9 @@ import pytest
 from xopen import xopen
 
 from corpora.examples import read_examples
+from corpora.repeats import Said
 from retriever import Engine, InputError
 from retriever.engine.build import build_index
-from retriever.engine.repeats import Said
 
 
 @pytest.fixture(scope="module")

@@ -28,7 +28,7 @@ def test_own_candidates_with_and_without_the_persona(cli, write):
 
 def test_the_table_shows_intervals(cli, write):
     lines = cli("eval", write("pets.jsonl", ROWS)).out.splitlines()
-    assert lines[1].split() == ["hits@1", "hits@5", "hits@10", "mrr"]
+    assert lines[1].split() == ["hits@1", "hits@3", "hits@5", "hits@10", "mrr"]
     assert lines[2].startswith("model  1.000 [0.342, 1.000]")
     assert lines[3].startswith("BM25")
 

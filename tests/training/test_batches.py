@@ -10,10 +10,10 @@ from corpora.examples import read_examples
 from retriever.models.base import load_base
 from retriever.models.config import NetworkConfig
 from retriever.models.network import Network
+from retriever.models.packing import packed_token_states
 from retriever.training.batches import Batcher, padded, plan_batches
 from retriever.training.holdout import hold_out
 from retriever.training.losses import expected_hits, in_batch_loss, score_batch
-from retriever.training.packing import packed_token_states
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +22,7 @@ def network(bert):
 
 
 def batch_of(network, examples, **options):
-    return Batcher(network.tokenizer, network.config, examples).build(examples, **options)
+    return Batcher(network.tokenizer, network.config).build(examples, **options)
 
 
 def test_duplicates_and_other_right_answers_are_no_negatives(network):
@@ -51,15 +51,15 @@ def test_packed_texts_read_as_they_do_alone(network):
     rng = random.Random(0)
     texts = sorted(([rng.randrange(4, 40) for _ in range(rng.randint(2, 50))] for _ in range(30)), key=len)
     with torch.no_grad():
-        packed = packed_token_states(network.base, [padded(texts[:20]), padded(texts[20:])])
+        packed = packed_token_states(network.base.core, [padded(texts[:20]), padded(texts[20:])])
         for text, states in zip(texts, [*packed[0], *packed[1]], strict=True):
-            torch.testing.assert_close(states[: len(text)], network.read(torch.tensor([text]))[0])
+            torch.testing.assert_close(states[: len(text)], network.base.read(torch.tensor([text]))[0])
 
 
 def test_the_layout_for_a_gpu_scores_alike(network, examples, monkeypatch):
     with torch.no_grad():
         packed = score_batch(network, batch_of(network, examples[:40]))
-        monkeypatch.setattr("retriever.training.losses.can_pack", lambda _: False)
+        monkeypatch.setattr("retriever.models.base.can_pack", lambda _: False)
         plain = score_batch(network, batch_of(network, examples[:40], one_bucket=True))
     torch.testing.assert_close(packed.final, plain.final, atol=1e-3, rtol=0)
 

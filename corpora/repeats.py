@@ -1,11 +1,10 @@
-"""Whether a reply says again what either speaker has said."""
+"""Whether a text says again what another has said."""
 
 import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from retriever.models.tokenizer import MOST_CHARACTERS
-
+MOST_CHARACTERS = 2000  # of one text that are read; bounds the work on an endless one
 _WORD = re.compile(r"\w+")
 _NO_APOSTROPHES = str.maketrans("", "", "'’")
 _SHARED = 0.8
@@ -27,10 +26,13 @@ class Said:
         self._turns = [_words(turn[:MOST_CHARACTERS]) for turn in history]
 
     def __contains__(self, reply: str) -> bool:
-        """True if it and some turn have more than four fifths of their words in common."""
-        words = _words(reply[:MOST_CHARACTERS])
-        for turn in self._turns:
-            shared = len(words & turn)
-            if shared > _SHARED * (len(words) + len(turn) - shared):
-                return True
-        return False
+        return nearly_same(_words(reply[:MOST_CHARACTERS]), self._turns)
+
+
+def nearly_same(words: frozenset[str], others: Sequence[frozenset[str]]) -> bool:
+    """True if `words` and any of `others` have more than four fifths of their words in common."""
+    for other in others:
+        shared = len(words & other)
+        if shared > _SHARED * (len(words) + len(other) - shared):
+            return True
+    return False

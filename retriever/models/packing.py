@@ -6,24 +6,24 @@ shape of a bfloat16 product compiles a new kernel, which costs about as much as 
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import torch
-from sentence_transformers import SentenceTransformer
 from torch import Tensor
 
-from retriever.models.base import transformer
+from retriever.models.encoder import Bucket
 
 _NARROWEST = 32
 _WIDTH_STEP = 16
 _ROWS_STEP = 4
 
 
-def can_pack(base: SentenceTransformer) -> bool:
+def can_pack(transformer: Any) -> bool:
     """Other encoders number their positions in other ways."""
-    return bool(transformer(base).config.model_type == "bert" and base.device.type == "cpu")
+    return bool(transformer.config.model_type == "bert" and transformer.device.type == "cpu")
 
 
-def packed_token_states(base: SentenceTransformer, buckets: Sequence[tuple[Tensor, Tensor]]) -> list[Tensor]:
+def packed_token_states(transformer: Any, buckets: Sequence[Bucket]) -> list[Tensor]:
     """For each bucket of (token ids, mask), what the transformer gives for it alone."""
     lengths = torch.cat([mask.sum(1) for _, mask in buckets])
     width = max(_NARROWEST, _round_up(int(lengths.max()), _WIDTH_STEP))
@@ -42,7 +42,7 @@ def packed_token_states(base: SentenceTransformer, buckets: Sequence[tuple[Tenso
         return empty.index_put((filled,), values).view(-1, width)
 
     texts = grid(text_starts + 1)
-    states = transformer(base)(
+    states = transformer(
         input_ids=grid(torch.cat([token_ids[mask.bool()] for token_ids, mask in buckets])),
         position_ids=grid(filled - text_starts),
         attention_mask=(texts[:, None, :, None] != texts[:, None, None, :]) * -1e4,

@@ -1,0 +1,1 @@
+"""Reddit's dumps and API in, a corpus of threads out."""

@@ -1,0 +1,125 @@
+"""Reddit files and corpora in, a corpus of whole threads out."""
+
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import xxhash
+
+from corpora.artifacts import Artifact, Draft, write_artifact
+from corpora.errors import InputError
+from corpora.job import Done, Job
+from corpora.reddit.authors import load_key, mark
+from corpora.reddit.deny import read_deny_list
+from corpora.reddit.reading import Tally, read_source
+from corpora.reddit.screening import REASONS, Screen
+from corpora.reddit.shards import commit_shards, write_shard
+from corpora.reddit.threads import to_turns
+from corpora.shuffle import Partition, partitions
+from corpora.source import Source, file_names, source_path
+from corpora.workers import open_workers
+
+_SMALL_BYTES = 4 << 20  # starting workers would take longer than the work
+
+
+@dataclass(frozen=True)
+class Options:
+    split: str | None = None
+    deny: Path | None = None
+    key_file: Path | None = None
+    workers: int | None = None
+    ray: str | None = None
+
+
+@contextmanager
+def threads_corpus(
+    sources: Sequence[Source | Artifact], output: Path, options: Options
+) -> Iterator[tuple[Job, Draft, list[Path]]]:
+    """Write a corpus. The block gets the shards, and may run more stages and add files before the commit."""
+    screen = load_screen(sources, output, options, adds_names=len(sources) > 1)
+    with write_artifact(output, "corpus") as draft, open_job(draft, sources, screen, options) as job:
+        readings = [
+            (str(source_path(source)), read_source(job, f"reading {number}", source, screen))
+            for number, source in enumerate(sources, 1)
+        ]
+        shards = pair_threads(job, draft, readings, screen, options.split)
+        draft.info["sources"] = file_names(sources)
+        if isinstance(sources[0], Artifact):
+            draft.info["reddit"]["key"] = sources[0].info["reddit"]["key"]
+        yield job, draft, shards
+
+
+def load_screen(
+    sources: Sequence[Source | Artifact], output: Path, options: Options, *, adds_names: bool
+) -> Screen:
+    """A corpus on its own can be read by one who lacks its key."""
+    key, deny = load_key(options.key_file, output), read_deny_list(options.deny)
+    corpora = [source for source in sources if isinstance(source, Artifact)]
+    for corpus in corpora if adds_names or deny.authors else ():
+        key.check(corpus)
+    denied = {mark(pseudonym) for name in deny.authors for pseudonym in key.pseudonyms(name)}
+    erased = {erased for corpus in corpora for erased in corpus.info["reddit"]["erased"]}
+    return Screen(key, tuple(sorted(denied)), deny.subreddits, tuple(sorted(erased)))
+
+
+@contextmanager
+def open_job(
+    draft: Draft, sources: Sequence[Source | Artifact], screen: Screen, options: Options, *settings: object
+) -> Iterator[Job]:
+    """A job that takes up an earlier run's work if its inputs and settings were the same."""
+    inputs = [_identity(source) for source in sources]
+    run = repr((inputs, screen.identity, options.split, settings))
+    folder = draft.resume_folder.resolve() / f"job-{xxhash.xxh3_64_hexdigest(run.encode())}"
+    for other in set(folder.parent.glob("job-*")) - {folder}:
+        shutil.rmtree(other)
+    if folder.exists():
+        print("Resuming from the parts that were finished.", file=sys.stderr)
+    is_small = sum(size for size, _ in inputs) < _SMALL_BYTES
+    try:
+        with open_workers(options.workers or (1 if is_small else None), options.ray) as workers:
+            yield Job(folder, workers)
+    except InputError:
+        if (sources and is_small and not settings) or not any(folder.glob("*/0")):  # not worth resuming
+            shutil.rmtree(folder, ignore_errors=True)
+        raise
+
+
+def pair_threads(
+    job: Job, draft: Draft, readings: Iterable[tuple[str, Iterable[Done]]], screen: Screen, split: str | None
+) -> list[Path]:
+    """From each source's name and spools, put shards in `draft`. Returns them as workers find them."""
+    tally = Tally()
+    for name, parts in readings:
+        tally.add(name, parts)
+    shards = list(job.run("pairing", partial(_pair, split), partitions(job, "sorting", tally.spools)))
+    if not shards:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in tally.dropped.items() if count)
+        raise InputError(f"No post or comment is left ({reasons or 'none was found'}). Give other data.")
+    commit_shards(draft, shards)
+    tally.dropped["duplicate"] = tally.read - tally.dropped.total() - draft.info["turns"]
+    draft.info["persona_variant"] = None
+    draft.info["reddit"] = {
+        "read": tally.read,
+        "dropped": {reason: tally.dropped[reason] for reason in REASONS},
+        "corrupt_at": tally.corrupt_at,
+        "key": screen.key.fingerprint,
+        "erased": list(screen.erased_authors),
+    }
+    return [shard.path for shard in shards]
+
+
+def _pair(split: str | None, partition: Partition, path: Path) -> dict[str, Any]:
+    return write_shard(to_turns(partition.read(), split), path)
+
+
+def _identity(source: Source | Artifact) -> tuple[int, object]:
+    """The size of an input, and what changes when the input does."""
+    if isinstance(source, Artifact):
+        return source.size, source.checksum
+    status = source.path.stat()
+    return status.st_size, (str(source.path.resolve()), status.st_mtime_ns)

@@ -1,0 +1,1 @@
+"""A corpus of threads in, its authors' personas out (Mazaré et al. 2018)."""
