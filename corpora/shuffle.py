@@ -40,7 +40,11 @@ class Partition(NamedTuple):
         batches: list[pa.RecordBatch] = []
         for path in self.paths:
             with pa.OSFile(str(path)) as file:
-                batches += map(pa.ipc.open_file(file).get_batch, self.buckets)
+                reader = pa.ipc.open_file(file)
+                filled = reader.schema.metadata[b"buckets"]
+                batches += [
+                    reader.get_batch(at) for at, bucket in enumerate(filled) if bucket in self.buckets
+                ]
         return pl.DataFrame(pa.Table.from_batches(batches))
 
 
@@ -51,9 +55,11 @@ def write_spool(rows: pl.DataFrame, path: Path, depth: int = 0) -> list[int]:
     table = rows[np.argsort(buckets, kind="stable")].to_arrow(compat_level=pl.CompatLevel.oldest())
     batch = pa.record_batch([column.combine_chunks() for column in table.columns], schema=table.schema)
     options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
-    with path.open("wb") as file, pa.ipc.new_file(file, batch.schema, options=options) as writer:
-        for end, size in zip(sizes.cumsum(), sizes, strict=True):
-            writer.write_batch(batch.slice(end - size, size))
+    filled, starts = np.flatnonzero(sizes).tolist(), sizes.cumsum() - sizes
+    schema = batch.schema.with_metadata({"buckets": bytes(filled)})  # empty ones take no room
+    with path.open("wb") as file, pa.ipc.new_file(file, schema, options=options) as writer:
+        for bucket in filled:
+            writer.write_batch(batch.slice(starts[bucket], sizes[bucket]))
     counts: list[int] = sizes.tolist()
     return counts
 

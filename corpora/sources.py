@@ -90,11 +90,12 @@ def dumps_as_corpus(sources: Sequence[Source | Artifact]) -> Iterator[list[Sourc
         yield list(sources)
         return
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        with threads_corpus(dumps, Path(folder), Options()) as (_, draft, _):
+        corpus, options = Path(folder, "corpus"), Options(key_file=Path(folder, "key"))
+        with threads_corpus(dumps, corpus, options) as (_, draft, _):
             report = draft.info["reddit"]
         dropped = ", ".join(f"{count:,} {reason}" for reason, count in report["dropped"].items() if count)
         print(f"Read {report['read']:,} Reddit records. Dropped: {dropped or 'none'}.", file=sys.stderr)
-        yield [source for source in sources if source not in dumps] + [open_artifact(folder)]
+        yield [source for source in sources if source not in dumps] + [open_artifact(corpus)]
 
 
 def stream_turns(

@@ -16,6 +16,7 @@ from corpora.errors import InputError
 from corpora.job import Done, Job
 from corpora.reddit.authors import load_key, mark
 from corpora.reddit.deny import read_deny_list
+from corpora.reddit.masks import masked_file_name
 from corpora.reddit.reading import Tally, read_source
 from corpora.reddit.screening import REASONS, Screen
 from corpora.reddit.shards import commit_shards, write_shard
@@ -48,7 +49,7 @@ def threads_corpus(
             for number, source in enumerate(sources, 1)
         ]
         shards = pair_threads(job, draft, readings, screen, options.split)
-        draft.info["sources"] = file_names(sources)
+        draft.info["sources"] = list(map(masked_file_name, file_names(sources)))
         if isinstance(sources[0], Artifact):
             draft.info["reddit"]["key"] = sources[0].info["reddit"]["key"]
         yield job, draft, shards
@@ -84,7 +85,7 @@ def open_job(
         with open_workers(options.workers or (1 if is_small else None), options.ray) as workers:
             yield Job(folder, workers)
     except InputError:
-        if (sources and is_small and not settings) or not any(folder.glob("*/0")):  # not worth resuming
+        if not any(folder.glob("*/total.json")) and not any(folder.glob("*/1")):  # nothing worth resuming
             shutil.rmtree(folder, ignore_errors=True)
         raise
 

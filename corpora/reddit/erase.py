@@ -15,6 +15,7 @@ from corpora.progress import progress
 from corpora.reddit.authors import is_pseudonym, load_key, mark
 from corpora.reddit.deny import parse_name
 from corpora.reddit.shards import commit_shards, count_shard, write_shard
+from corpora.schema import SCHEMA
 from corpora.sentences import to_sentences
 from corpora.store import shard_paths
 
@@ -61,7 +62,7 @@ def _pseudonyms(corpus: Artifact, author: str, key_file: Path | None) -> list[st
 def _copy_shards(corpus: Artifact, draft: Draft, pseudonyms: list[str]) -> pl.DataFrame:
     """Returns the turns that were left out. Replies to those become opening turns."""
     is_theirs = pl.col("speaker").is_in(pseudonyms).fill_null(False)
-    shards, gone = [], []
+    shards, gone = [], [SCHEMA.to_frame()]
     for path in progress("Erasing", shard_paths(corpus), unit="shards"):
         turns = pl.read_parquet(path, glob=False)
         gone.append(turns.filter(is_theirs))

@@ -1,5 +1,7 @@
 """Hides what would let a reader reach or name someone."""
 
+import re
+
 import polars as pl
 
 from corpora.reddit.markdown import rewrite
@@ -15,6 +17,11 @@ _PHONES = (
 )
 _PHONE = rf"(?:{'|'.join(_PHONES)}){_EDGE}"
 _MENTION = rf"(?i)(?:/u|/user|{_EDGE}u)/[a-z0-9_-]{{3,}}"
+
+
+def masked_file_name(name: str) -> str:
+    """Arctic Shift names a user's download after them."""
+    return re.sub(r"^u_.+(?=_(?:comments|posts))", "u_[user]", name)
 
 
 def masked(texts: pl.Series) -> pl.Series:

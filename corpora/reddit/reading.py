@@ -13,6 +13,7 @@ from corpora.artifacts import Artifact
 from corpora.errors import InputError
 from corpora.job import Done, Job
 from corpora.reddit.files import read_blocks
+from corpora.reddit.masks import masked_file_name
 from corpora.reddit.records import Block, parse
 from corpora.reddit.screening import Screen
 from corpora.reddit.threads import COLUMNS, with_thread_key
@@ -36,7 +37,9 @@ class Tally:
             self.spools.append(Spool.of(path, result["sizes"]))
             self.read += result["read"]
             self.dropped.update(result["dropped"])
-            self.corrupt_at += [f"{Path(name).name}:{line}" for line in result["corrupt_at"]]
+            self.corrupt_at += [
+                f"{masked_file_name(Path(name).name)}:{line}" for line in result["corrupt_at"]
+            ]
             del self.corrupt_at[_PLACES_SHOWN:]
         if self.read - read == self.dropped["corrupt"] - corrupt > 0:
             raise InputError(

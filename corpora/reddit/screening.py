@@ -45,7 +45,8 @@ class Screen:
             text=masked(said.to_series().str.strip_chars()),
         )
         return rows.select(
-            *("post", "reply_to", "thread", "forum", "speaker", "text"),
+            *("post", "reply_to", "thread", "speaker", "text"),
+            pl.col("forum").str.replace(r"^u_.*", "u_[user]"),  # a user's own page
             reason=pl.when(self.is_denied(rows))
             .then(pl.lit("denied"))
             .when(is_deleted & (text == ""))

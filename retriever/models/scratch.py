@@ -172,7 +172,7 @@ class Transformer(Scratch):
 
         def split(rows: Tensor) -> list[tuple[Tensor, Tensor]]:
             parts = torch.split(rows, [*(mask.numel() for mask in masks), spare])
-            return [(part.unflatten(0, mask.shape), mask) for part, mask in zip(parts, masks, strict=False)]
+            return [(part.view(*mask.shape, -1), mask) for part, mask in zip(parts, masks, strict=False)]
 
         def attend_by_bucket(heads: Tensor) -> Tensor:
             with torch.autocast(heads.device.type, enabled=False):

@@ -31,7 +31,7 @@ def speech(frame):
 
 def test_parlai_self(write, turns):
     frame = turns(write("valid_self_original.txt", PARLAI + "1 __SILENCE__\thello\n"))
-    assert frame.drop("id", "metadata").rows() == [
+    assert frame[:, :"split"].rows() == [
         (0, 0, None, "partner", "hi", None, None, False, "valid"),
         (0, 1, 0, "self", "yo", ["i ski."], ["no", "yo"], True, "valid"),
         (0, 2, 1, "partner", "ok", None, None, False, "valid"),

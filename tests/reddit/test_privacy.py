@@ -25,6 +25,12 @@ def test_a_corpus_holds_no_name_and_no_key(mined, key_file, stored_text, id_of):
     assert key_file.read_text() not in text
 
 
+def test_a_users_own_page_and_download_do_not_name_them(comment, write, cli, tmp_path, stored_text):
+    path = write("u_Zed_Q_comments.jsonl", [comment("a", author="Zed_Q", subreddit="u_Zed_Q"), {}])
+    assert not cli("ingest", path, "-o", tmp_path / "corpus").exit
+    assert "zed_q" not in stored_text(tmp_path / "corpus")
+
+
 def test_a_new_key_is_private_and_gives_other_pseudonyms_but_the_same_splits(dump, ingested, tmp_path):
     _, usual = ingested(dump)
     _, other = ingested(dump, key_file=tmp_path / "keys/new.key")
