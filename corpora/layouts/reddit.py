@@ -1,5 +1,6 @@
 """Reddit's records as exports, API listings and ConvoKit write them, in the fields of a dump."""
 
+import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -9,6 +10,7 @@ CONVOKIT_FILE = "utterances.jsonl"
 # A record with all the columns of any one of these is Reddit's.
 COLUMNS = (
     ("body", "parent_id"),
+    ("body", "parent id"),
     ("selftext", "subreddit"),
     ("selftext", "title"),
     ("text", "reply-to"),
@@ -21,6 +23,7 @@ _OTHER_NAMES = {
     "author": ("author_name", "username"),
     "subreddit": ("subreddit_name",),
 }
+_NAME_PREFIX = re.compile(r"^/?[ur]/")
 _API_KINDS = ("Listing", "t1", "t3")
 
 
@@ -62,7 +65,10 @@ def dump_records(value: Any, conversations: dict[str, Any]) -> Iterator[Record]:
         if not isinstance(item, dict):
             yield {}
         elif kind != "more":  # a stub, which holds only ids
-            record = {column_key(name): None if cell == "" else cell for name, cell in item.items()}
+            record = {
+                column_key(name).replace(" ", "_"): None if cell == "" else cell
+                for name, cell in item.items()
+            }
             if "text" in record and ("reply-to" in record or "reply_to" in record):
                 yield _from_convokit(record, conversations)
             elif any(cell is not None for cell in record.values()):
@@ -73,6 +79,9 @@ def _from_export(record: Record) -> Record:
     for name, others in _OTHER_NAMES.items():
         if name not in record:
             record[name] = next((record[other] for other in others if other in record), None)
+    for name in (*_OTHER_NAMES, "parent_id"):
+        if isinstance(record.get(name), str):
+            record[name] = _NAME_PREFIX.sub("", record[name].strip())
     if record.get("title") is None and "body" in record:
         record["body"] = record["body"] or ""
     return record

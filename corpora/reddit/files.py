@@ -11,7 +11,7 @@ import msgspec
 from corpora.errors import InputError
 from corpora.layouts import reddit as layout
 from corpora.readers import json_document, reader_of
-from corpora.reddit.records import FIELDS, Block
+from corpora.reddit.records import FIELDS, Block, mended
 from corpora.source import Source
 from corpora.text import MAX_LINE, byte_chunks, text_chunks
 
@@ -59,7 +59,7 @@ def _first_line(source: Source) -> dict[str, Any] | None:
 
 def _decoded(line: bytes) -> Any:
     with suppress(ValueError, RecursionError):
-        return msgspec.json.decode(line.lstrip(b"\0"))
+        return msgspec.json.decode(mended(line))
     return None
 
 

@@ -1,5 +1,6 @@
 """Lines of JSON in any era's fields, as one table of posts and comments."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -32,6 +33,7 @@ class Record(msgspec.Struct, gc=False):
 
 FIELDS = Record.__struct_fields__
 _decode = msgspec.json.Decoder(Record).decode
+_NOT_A_NUMBER = re.compile(rb'(?:(?<=[^\\]":)|(?<=[^\\]": ))(?:NaN|-?Infinity)')
 _SCHEMA = dict.fromkeys(FIELDS, pl.String)
 
 
@@ -56,10 +58,14 @@ def parse(block: Block) -> tuple[pl.DataFrame, list[int]]:
     return _with_full_names(pl.DataFrame(columns, schema=_SCHEMA, orient="col")), corrupt
 
 
+def mended(line: bytes) -> bytes:
+    """Some of Pushshift's files have zero bytes before a whole record, and pandas writes NaN for null."""
+    return _NOT_A_NUMBER.sub(b"null", line.lstrip(b"\0"))
+
+
 def _salvaged(line: bytes) -> Record:
-    """Some of Pushshift's files have a run of zero bytes before a whole record."""
     try:
-        return _decode(line.lstrip(b"\0"))
+        return _decode(mended(line))
     except (ValueError, RecursionError):
         return Record()
 

@@ -63,6 +63,8 @@ FORMS = {
     "zeros.ndjson": lambda thread: b"\0" * 9 + lines(thread),
     "upper.jsonl": lambda thread: lines({name.upper(): cell for name, cell in r.items()} for r in thread),
     "numbers.jsonl": lambda thread: lines([*thread[:2], thread[2] | {"parent_id": int("a", 36)}]),
+    "pandas.jsonl": lambda thread: lines(record | {"score": float("nan")} for record in thread),
+    "spaced.csv": lambda thread: table(thread).replace("_id", " ID").replace("Pets,", " r/Pets ,"),
     "array.json": lambda thread: json.dumps(thread, indent=1),
     "search.json": lambda thread: json.dumps({"data": thread}),
     "thread.json": lambda thread: json.dumps(api_thread(*thread)),
