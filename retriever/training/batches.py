@@ -16,14 +16,12 @@ from corpora.example import Example
 from retriever.models.config import NetworkConfig
 from retriever.models.encoder import Bucket
 from retriever.models.inputs import PERSONA, memory_slots, pad, word_counts
-from retriever.models.tokenizer import tokenize
+from retriever.training.tokens import TokenCache, Tokens
 
-Tokens = tuple[int, ...]
 Key = TypeVar("Key")
 
 _BUCKET_COST = 200  # in tokens of padding: what one more bucket costs on a CPU
 _THREAD_RUN = 6  # replies in one thread share its post, but make poor negatives for each other
-_MOST_KNOWN = 300_000  # texts whose tokens are remembered
 _PERSONA_DROPPED = 0.03
 _HISTORY_CUT = 0.1
 
@@ -43,16 +41,7 @@ class Batch(NamedTuple):
 
 class Batcher:
     def __init__(self, tokenizer: Tokenizer, config: NetworkConfig) -> None:
-        self._tokenizer, self._config = tokenizer, config
-        self._known: dict[str, Tokens] = {}
-
-    def tokens(self, texts: Iterable[str]) -> dict[str, Tokens]:
-        if len(self._known) > _MOST_KNOWN:
-            self._known.clear()
-        distinct = dict.fromkeys(texts)
-        new = [text for text in distinct if text not in self._known]
-        self._known.update(zip(new, map(tuple, tokenize(self._tokenizer, new)), strict=True))
-        return {text: self._known[text] for text in distinct}
+        self._tokens, self._config = TokenCache(tokenizer), config
 
     def build(self, examples: Sequence[Example], *, one_bucket: bool = False) -> Batch:
         config = self._config
@@ -91,7 +80,7 @@ class Batcher:
 
     def _rows(self, texts: Iterable[str], first: int) -> tuple[list[Tokens], dict[str, int]]:
         """The distinct token sequences, shortest first, and each text's row among them."""
-        tokens = self.tokens(texts)
+        tokens = self._tokens(texts)
         rows = _number(sorted(tokens.values(), key=len))
         return list(rows), {text: first + rows[token_ids] for text, token_ids in tokens.items()}
 

@@ -20,7 +20,8 @@ from retriever.models.network import Network
 from retriever.models.scratch import SCRATCH_ENCODERS
 from retriever.models.store import load_network
 from retriever.models.tokenizer import prepare_tokenizer
-from retriever.training.batches import Batcher, padded
+from retriever.training.batches import padded
+from retriever.training.tokens import TokenCache
 from retriever.training.words import first_word_vectors, word_tokenizer
 
 _INITIALISING_TEXTS = 1000
@@ -48,7 +49,7 @@ def first_network(init: str | None, config: NetworkConfig, examples: Sequence[Ex
     network = Network(base, config)
     if any(example.forum for example in examples):
         network.memory.expect_mined_personas()
-    tokens = Batcher(network.tokenizer, config).tokens(example.response for example in examples)
+    tokens = TokenCache(network.tokenizer)(example.response for example in examples)
     responses = [tokens[example.response] for example in examples]
     counts = torch.tensor(list(chain(*responses))).bincount(minlength=base.embeddings.num_embeddings)
     texts = sorted(sample(responses, _INITIALISING_TEXTS, seed), key=len)
@@ -68,7 +69,7 @@ def _from_scratch(config: NetworkConfig, examples: Sequence[Example]) -> Encoder
     exchanges = [(*example.history[-1:], example.response) for example in examples]
     turns = list(dict.fromkeys(chain(*exchanges)))
     encoder = SCRATCH_ENCODERS[config.encoder](word_tokenizer(turns))
-    tokens = Batcher(prepare_tokenizer(encoder.tokenizer, config.max_tokens), config).tokens(turns)
+    tokens = TokenCache(prepare_tokenizer(encoder.tokenizer, config.max_tokens))(turns)
     documents = [sum(map(tokens.__getitem__, exchange), ()) for exchange in exchanges]
     with torch.no_grad():
         encoder.words.weight.copy_(first_word_vectors(documents, *encoder.words.weight.shape))
