@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from xxhash import xxh3_64_hexdigest
+
 from corpora.progress import progress
 from corpora.workers import Workers
 
@@ -22,10 +24,14 @@ class Done(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
-    """`folder` belongs to one set of inputs and settings, and every worker can reach it."""
+    """Every worker can reach `folder`."""
 
     folder: Path
     workers: Workers
+
+    def within(self, *inputs: object) -> "Job":
+        """For stages that depend on `inputs`: results are taken up again only while those stay the same."""
+        return Job(self.folder / xxh3_64_hexdigest(repr(inputs).encode()), self.workers)
 
     def run(self, stage: str, function: Callable[[Task, Path], Any], tasks: Iterable[Task]) -> Iterator[Done]:
         """Call `function(task, path)`, which writes `path` and returns JSON data. Results are in order."""
@@ -39,7 +45,7 @@ class Job:
                 return
         pending: deque[tuple[Path, Future[Any] | None]] = deque()
         count = 0
-        for count, task in enumerate(progress(stage.capitalize(), tasks, unit="parts"), 1):
+        for count, task in enumerate(progress(stage[0].upper() + stage[1:], tasks, unit="parts"), 1):
             path = folder / str(count - 1)
             is_done = path.exists() and _result_file(path).exists()
             pending.append((path, None if is_done else self.workers.submit(_work, function, task, path)))

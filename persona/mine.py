@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-import xxhash
 
 from corpora.artifacts import Draft
 from corpora.job import Job
@@ -40,10 +39,8 @@ def mine(
         require_model()
     classifier = Classifier.load(settings.classifier) if settings.uses_classifier else None
     with threads_corpus(sources, Path(output), options) as (job, draft, shards):
-        # A folder for these settings, so that a run with others resumes from the threads alone.
-        weights = classifier and classifier.weights.rows()
-        name = xxhash.xxh3_64_hexdigest(repr((settings, weights)).encode())
-        _add_personas(Job(job.folder / name, job.workers), draft, shards, settings, classifier)
+        job = job.within(shards, settings, classifier and classifier.weights.rows())
+        _add_personas(job, draft, shards, settings, classifier)
     if not draft.info["personas"]["authors"]:
         print(
             "No persona was found: the data names no authors, has no training thread (see --split), "

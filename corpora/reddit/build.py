@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
-
-import xxhash
 
 from corpora.artifacts import Artifact, Draft, write_artifact
 from corpora.errors import InputError
@@ -43,11 +42,9 @@ def threads_corpus(
 ) -> Iterator[tuple[Job, Draft, list[Path]]]:
     """Write a corpus. The block gets the shards, and may run more stages and add files before the commit."""
     screen = load_screen(sources, output, options, adds_names=len(sources) > 1)
-    with write_artifact(output, "corpus") as draft, open_job(draft, sources, screen, options) as job:
-        readings = [
-            (str(source_path(source)), read_source(job, f"reading {number}", source, screen))
-            for number, source in enumerate(sources, 1)
-        ]
+    workers = options.workers or (1 if sum(map(_size, sources)) < _SMALL_BYTES else None)
+    with write_artifact(output, "corpus") as draft, open_job(draft, screen, workers, options.ray) as job:
+        readings = [(str(source_path(source)), read_source(job, source, screen)) for source in sources]
         shards = pair_threads(job, draft, readings, screen, options.split)
         draft.info["sources"] = list(map(masked_file_name, file_names(sources)))
         if isinstance(sources[0], Artifact):
@@ -69,25 +66,20 @@ def load_screen(
 
 
 @contextmanager
-def open_job(
-    draft: Draft, sources: Sequence[Source | Artifact], screen: Screen, options: Options, *settings: object
-) -> Iterator[Job]:
-    """A job that takes up an earlier run's work if its inputs and settings were the same."""
-    inputs = [_identity(source) for source in sources]
-    run = repr((inputs, screen.identity, options.split, settings))
-    folder = draft.resume_folder.resolve() / f"job-{xxhash.xxh3_64_hexdigest(run.encode())}"
-    for other in set(folder.parent.glob("job-*")) - {folder}:
-        shutil.rmtree(other)
-    if folder.exists():
-        print("Resuming from the parts that were finished.", file=sys.stderr)
-    is_small = sum(size for size, _ in inputs) < _SMALL_BYTES
-    try:
-        with open_workers(options.workers or (1 if is_small else None), options.ray) as workers:
-            yield Job(folder, workers)
-    except InputError:
-        if not any(folder.glob("*/total.json")) and not any(folder.glob("*/1")):  # nothing worth resuming
-            shutil.rmtree(folder, ignore_errors=True)
-        raise
+def open_job(draft: Draft, screen: Screen, workers: int | None, ray: str | None = None) -> Iterator[Job]:
+    """A job that takes up an earlier run's work, unless that was screened in another way."""
+    with open_workers(workers, ray) as pool:
+        job = Job(draft.resume_folder.resolve(), pool).within(screen.identity)
+        for other in set(job.folder.parent.glob("*")) - {job.folder}:
+            shutil.rmtree(other)
+        if job.folder.exists():
+            print("Resuming from the parts that were finished.", file=sys.stderr)
+        try:
+            yield job
+        except InputError:
+            if len(list(islice(job.folder.rglob("[0-9]*.json"), 2))) < 2:  # too little to be worth resuming
+                shutil.rmtree(job.folder, ignore_errors=True)
+            raise
 
 
 def pair_threads(
@@ -97,6 +89,7 @@ def pair_threads(
     tally = Tally()
     for name, parts in readings:
         tally.add(name, parts)
+    job = job.within([spool.path for spool in tally.spools], split)
     shards = list(job.run("pairing", partial(_pair, split), partitions(job, "sorting", tally.spools)))
     if not shards:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in tally.dropped.items() if count)
@@ -118,9 +111,5 @@ def _pair(split: str | None, partition: Partition, path: Path) -> dict[str, Any]
     return write_shard(to_turns(partition.read(), split), path)
 
 
-def _identity(source: Source | Artifact) -> tuple[int, object]:
-    """The size of an input, and what changes when the input does."""
-    if isinstance(source, Artifact):
-        return source.size, source.checksum
-    status = source.path.stat()
-    return status.st_size, (str(source.path.resolve()), status.st_mtime_ns)
+def _size(source: Source | Artifact) -> int:
+    return source.size if isinstance(source, Artifact) else source.path.stat().st_size

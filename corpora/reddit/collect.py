@@ -55,13 +55,13 @@ def collect(
                 raise InputError(f"{target} is on the deny list, or was erased from {output}. Leave it out.")
         # No corpus or work file names a user.
         labels = [str(t) if t.kind == "r" else f"user {screen.key.pseudonym(t.name)}" for t in targets]
-        with open_job(draft, earlier, screen, Options(workers=1), limit) as job:
+        with open_job(draft, screen, workers=1) as job:
             capped: list[str] = []
             readings = [
-                (label, _fetch(job, api, screen, target, label, limit, capped))
+                (label, _fetch(job.within(limit), api, screen, target, label, limit, capped))
                 for target, label in zip(targets, labels, strict=True)
             ]
-            readings += [(str(output), read_source(job, "keeping", corpus, screen)) for corpus in earlier]
+            readings += [(str(output), read_source(job, corpus, screen)) for corpus in earlier]
             pair_threads(job, draft, readings, screen, None)
         sources = [name for corpus in earlier for name in corpus.info["sources"]]
         sources += [label if label.startswith("r/") else "users" for label in labels]

@@ -71,8 +71,8 @@ def _copy_shards(corpus: Artifact, draft: Draft, pseudonyms: list[str]) -> pl.Da
         elif len(kept := turns.filter(~is_theirs)):
             is_orphan = pl.col("reply_to").is_in(gone[-1]["post"].implode())
             kept = kept.with_columns(pl.when(~is_orphan).then(pl.col("parent", "reply_to")).name.keep())
-            draft.resume_folder.mkdir(exist_ok=True)
-            rewritten = draft.resume_folder / f"{draft.folder.name}-{path.name}"
+            rewritten = draft.resume_folder / draft.folder.name / path.name
+            rewritten.parent.mkdir(parents=True, exist_ok=True)
             shards.append(Done(rewritten, write_shard(kept, rewritten)))
     commit_shards(draft, shards)
     return pl.concat(gone)

@@ -48,10 +48,14 @@ class Tally:
             )
 
 
-def read_source(job: Job, stage: str, source: Source | Artifact, screen: Screen) -> Iterator[Done]:
-    if isinstance(source, Source):
-        return job.run(stage, partial(spool_block, screen), read_blocks(source))
-    return job.run(stage, partial(_spool_shard, screen), shard_paths(source))
+def read_source(job: Job, source: Source | Artifact, screen: Screen) -> Iterator[Done]:
+    """Each source resumes on its own, so replacing one damaged dump loses no work on the others."""
+    if isinstance(source, Artifact):
+        return job.within(source.checksum).run("reading", partial(_spool_shard, screen), shard_paths(source))
+    status = source.path.stat()
+    job = job.within(source.path.resolve(), status.st_size, status.st_mtime_ns)
+    stage = f"reading {masked_file_name(source.path.name)[:60]}"
+    return job.run(stage, partial(spool_block, screen), read_blocks(source))
 
 
 def spool_block(screen: Screen, block: Block, path: Path) -> dict[str, Any]:

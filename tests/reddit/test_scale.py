@@ -1,3 +1,4 @@
+import gzip
 import os
 import signal
 import subprocess
@@ -10,8 +11,9 @@ import pytest
 
 from corpora import shuffle
 from corpora.artifacts import open_artifact
+from corpora.errors import InputError
 from corpora.job import Job
-from corpora.reddit import build, files
+from corpora.reddit import build, files, reading
 from corpora.reddit.build import Options
 from corpora.workers import open_workers
 from persona.mine import mine
@@ -84,10 +86,22 @@ def test_an_interrupted_run_redoes_only_what_was_left(
     assert not (tmp_path / ".retriever-resume").exists()
 
 
+def test_replacing_a_damaged_dump_keeps_the_work_on_the_others(
+    dump, write, tmp_path, small_parts, monkeypatch
+):
+    second = gzip.compress(dump.read_bytes() * 4)  # long enough for its start to look whole
+    with pytest.raises(InputError, match="cut off"):
+        mine([dump, write("RC.gz", second[:-20])], tmp_path / "corpus")
+    parsed, parse = [], reading.parse
+    monkeypatch.setattr(reading, "parse", lambda block: parsed.extend(block.numbers) or parse(block))
+    assert mine([dump, write("RC.gz", second)], tmp_path / "corpus")["reddit"]["read"] == 5 * 2100
+    assert len(parsed) == 4 * 2100
+
+
 def test_a_killed_command_resumes(dump, tmp_path, cli, same_as_mined):
     command = [sys.executable, "-m", "retriever", "mine", dump, "-o", tmp_path, "--workers", "2"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        while not any(tmp_path.glob(".retriever-resume/*/reading*/total.json")) and process.poll() is None:
+        while not any(tmp_path.glob(".retriever-resume/*/*/reading*/total.json")) and process.poll() is None:
             time.sleep(0.002)
         process.kill()
         assert not process.stdout.read()  # which also waits for the workers to end
