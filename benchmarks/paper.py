@@ -31,16 +31,15 @@ _SAMPLES = {
 }
 
 
-def reddit_model(lab: Lab, encoder: str, personas: tuple[str, int] | None) -> Path:
+def reddit_model(lab: Lab, encoder: str, personas: tuple[str, int] | None, *flags: str) -> Path:
     corpus = lab.corpus(*personas or _USUAL)
-    name, flags = (corpus.name, ()) if personas else ("none", ("--no-persona",))
-    return lab.made(
-        f"{encoder}-{name}", "train", corpus, "--encoder", encoder, "--epochs", 1, *_AS_IN_THE_PAPER, *flags
-    )
+    name = f"{encoder}-{corpus.name if personas else 'none'}{''.join(flags)}"
+    flags += () if personas else ("--no-persona",)
+    return lab.made(name, "train", corpus, "--encoder", encoder, "--epochs", 1, *_AS_IN_THE_PAPER, *flags)
 
 
-def reddit_ranks(lab: Lab, encoder: str, personas: tuple[str, int] | None) -> pl.DataFrame:
-    return lab.ranks(reddit_model(lab, encoder, personas), lab.corpus(*personas or _USUAL), *_TEST)
+def reddit_ranks(lab: Lab, encoder: str, personas: tuple[str, int] | None, *flags: str) -> pl.DataFrame:
+    return lab.ranks(reddit_model(lab, encoder, personas, *flags), lab.corpus(*personas or _USUAL), *_TEST)
 
 
 @app.command()
@@ -69,6 +68,18 @@ def strategies(data: Data, folder: Path = _FOLDER, jobs: int | None = None, enco
         model = reddit_model(lab, encoder, personas)
         gains = {"gain": gain(ranks, without), "gain_from_20_sentences": gain(ranks, without, 20)}
         report(model.name, **hits(ranks, 1), **gains, minutes=minutes(model))
+
+
+@app.command()
+def typing(data: Data, folder: Path = _FOLDER, jobs: int | None = None, encoder: str = "bow") -> None:
+    """The gain when the model also sees how each author types: case, and the kind of quotation mark."""
+    lab = Lab(data, folder, jobs)
+    choices = [_USUAL, ("random-from-dataset", 20)]
+    cases = [(lab, encoder, personas, "--keep-case") for personas in (*choices, None)]
+    *results, without = lab.each(reddit_ranks, cases)
+    report("no persona", **hits(without, 1))
+    for (strategy, _), ranks in zip(choices, results, strict=True):
+        report(strategy, **hits(ranks, 1), gain=gain(ranks, without))
 
 
 def transferred_model(lab: Lab, name: str) -> Path:

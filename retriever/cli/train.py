@@ -48,6 +48,9 @@ def train(
             help=f"Read of each text; {NetworkConfig.max_tokens} if left out, or as in --init.",
         ),
     ] = None,
+    keep_case: Annotated[
+        bool, Option("--keep-case", help="From scratch: tell case and kinds of quotation mark apart.")
+    ] = False,
     batch_size: Annotated[
         int | None, Option(min=2, max=1024, help=f"Examples in a step. {_defaults('batch_size')}")
     ] = None,
@@ -79,6 +82,7 @@ def train(
             encoder=encoder,
             history=history,
             max_tokens=max_tokens,
+            keep_case=keep_case or None,
             use_persona=False if no_persona else None,
         )
         chosen = _given(

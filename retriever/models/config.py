@@ -16,6 +16,7 @@ class NetworkConfig:
     use_persona: bool = True
     history: int = 12  # the most recent turns that are read
     max_tokens: int = 128  # of one turn, reply or persona sentence
+    keep_case: bool = False  # and curly quotation marks, and whatever else shows how someone types
     width: int = 192  # of the stored reply vectors
     state_width: int = 256
     word_width: int = 48

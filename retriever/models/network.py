@@ -27,7 +27,7 @@ class Network(nn.Module):
         super().__init__()
         self.config = config
         self.base = base
-        self.tokenizer = prepare_tokenizer(base.tokenizer, config.max_tokens)
+        self.tokenizer = prepare_tokenizer(base.tokenizer, config.max_tokens, keep_case=config.keep_case)
         self.to_vector = nn.Linear(base.width, config.width)
         self.to_state = nn.Linear(base.width, config.state_width)
         self.to_word = (

@@ -9,9 +9,17 @@ from corpora.repeats import MOST_CHARACTERS
 _FEW, _AT_ONCE = 16, 4096
 
 
-def prepare_tokenizer(base: Tokenizer, max_tokens: int) -> Tokenizer:
+def prepare_tokenizer(base: Tokenizer, max_tokens: int, *, keep_case: bool = False) -> Tokenizer:
     """Copy an encoder's tokenizer, with case, quotation marks and spacing normalised before it runs."""
     tokenizer = Tokenizer.from_str(base.to_str())
+    if not keep_case:
+        _normalise_first(tokenizer)
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(max_tokens)
+    return tokenizer
+
+
+def _normalise_first(tokenizer: Tokenizer) -> None:
     steps: list[normalizers.Normalizer] = [
         normalizers.Replace(Regex("[‘’`´]"), "'"),
         normalizers.Replace(Regex("[“”]"), '"'),
@@ -27,9 +35,6 @@ def prepare_tokenizer(base: Tokenizer, max_tokens: int) -> Tokenizer:
             normalizers.Lowercase(),
         ]
     tokenizer.normalizer = normalizers.Sequence(steps if own is None else [*steps, own])
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(max_tokens)
-    return tokenizer
 
 
 def tokenize(tokenizer: Tokenizer, texts: Sequence[str]) -> list[list[int]]:

@@ -37,6 +37,8 @@ def planned_config(init: str | None, shape: dict[str, Any]) -> NetworkConfig:
         raise InputError(
             f"The encoder of {init} is {start.encoder}, not {config.encoder}. Leave out --init or --encoder."
         )
+    if config.keep_case and not (start.keep_case if init else config.from_scratch):
+        raise InputError("--keep-case is for a new encoder from scratch. Give --encoder, and no --init.")
     return config
 
 
@@ -68,8 +70,10 @@ def _is_model(init: str | None) -> bool:
 def _from_scratch(config: NetworkConfig, examples: Sequence[Example]) -> Encoder:
     exchanges = [(*example.history[-1:], example.response) for example in examples]
     turns = list(dict.fromkeys(chain(*exchanges)))
-    encoder = SCRATCH_ENCODERS[config.encoder](word_tokenizer(turns))
-    tokens = TokenCache(prepare_tokenizer(encoder.tokenizer, config.max_tokens))(turns)
+    encoder = SCRATCH_ENCODERS[config.encoder](word_tokenizer(turns, keep_case=config.keep_case))
+    tokens = TokenCache(prepare_tokenizer(encoder.tokenizer, config.max_tokens, keep_case=config.keep_case))(
+        turns
+    )
     documents = [sum(map(tokens.__getitem__, exchange), ()) for exchange in exchanges]
     with torch.no_grad():
         encoder.words.weight.copy_(first_word_vectors(documents, *encoder.words.weight.shape))

@@ -17,21 +17,21 @@ _UNKNOWN, _START = "[UNK]", "[CLS]"
 _NOISE = 0.7
 
 
-def word_tokenizer(texts: Sequence[str]) -> Tokenizer:
+def word_tokenizer(texts: Sequence[str], *, keep_case: bool = False) -> Tokenizer:
     """The commonest words. The library's own trainers would differ from run to run."""
-    reader = prepare_tokenizer(_tokenizer([]), 1)
+    reader = prepare_tokenizer(_tokenizer([], keep_case), 1, keep_case=keep_case)
     spaced = Counter(chain.from_iterable(text.split() for text in texts))
     counts: Counter[str] = Counter()
     for chunk, count in spaced.items():
         for word, _ in reader.pre_tokenizer.pre_tokenize_str(reader.normalizer.normalize_str(chunk)):
             counts[word] += count
-    return _tokenizer([word for word, _ in counts.most_common(_MOST_WORDS)])
+    return _tokenizer([word for word, _ in counts.most_common(_MOST_WORDS)], keep_case)
 
 
-def _tokenizer(words: list[str]) -> Tokenizer:
+def _tokenizer(words: list[str], keep_case: bool) -> Tokenizer:
     vocabulary = {word: number for number, word in enumerate([_UNKNOWN, _START, *words])}
     tokenizer = Tokenizer(models.WordLevel(vocabulary, unk_token=_UNKNOWN))
-    tokenizer.normalizer = normalizers.BertNormalizer()
+    tokenizer.normalizer = normalizers.BertNormalizer(lowercase=not keep_case)
     tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     # Every text gets one token, so that none is empty.
     tokenizer.post_processor = processors.TemplateProcessing(f"{_START} $A", special_tokens=[(_START, 1)])

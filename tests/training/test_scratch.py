@@ -72,6 +72,13 @@ def test_each_encoder_learns_indexes_and_answers(kind, arch, toy, cli, tmp_path)
     assert served == pytest.approx(exact, abs=0.6)
 
 
+@pytest.mark.parametrize("keep_case", [False, True])
+def test_case_counts_only_when_it_is_kept(keep_case, examples):
+    tokenizer = first_network(None, NetworkConfig(encoder="bow", keep_case=keep_case), examples, 0).tokenizer
+    assert (tokenizer.encode("I like").ids != tokenizer.encode("i like").ids) == keep_case
+
+
 def test_an_encoder_that_the_starting_model_lacks_is_refused(toy, cli, tmp_path):
     result = cli("train", toy / "train.jsonl", "--init", "default", "--encoder", "lstm", "-o", tmp_path)
     assert "Leave out --init or --encoder" in result.exit
+    assert "from scratch" in cli("train", toy / "train.jsonl", "--keep-case", "-o", tmp_path).exit
