@@ -21,6 +21,7 @@ app = typer.Typer()
 
 _FOLDER = Path("runs/paper")
 _AS_IN_THE_PAPER = ("--arch", "memory", "--history", 1, "--max-tokens", 64)
+_GENTLY = ("--batch-size", 128, "--learning-rate", 1e-4)
 _TEST_EXAMPLES = 10_000
 _TEST = ("--split", "test", "--candidates", 100, "--limit", _TEST_EXAMPLES)
 _USUAL = ("rules", 20)
@@ -74,7 +75,7 @@ def strategies(data: Data, folder: Path = _FOLDER, jobs: int | None = None, enco
 def typing(data: Data, folder: Path = _FOLDER, jobs: int | None = None, encoder: str = "bow") -> None:
     """The gain when the model also sees how each author types: case, and the kind of quotation mark."""
     lab = Lab(data, folder, jobs)
-    choices = [_USUAL, ("random-from-dataset", 20)]
+    choices = [_USUAL, ("random-from-user", 20), ("random-from-dataset", 20)]
     cases = [(lab, encoder, personas, "--keep-case") for personas in (*choices, None)]
     *results, without = lab.each(reddit_ranks, cases)
     report("no persona", **hits(without, 1))
@@ -130,9 +131,7 @@ def default(data: Data, folder: Path = _FOLDER, jobs: int | None = None, epochs:
     corpus = lab.corpus("rules+classifier", 20)
 
     def ranks(name: str, *flags: str) -> list[pl.DataFrame]:
-        model = lab.made(
-            name, "train", corpus, "--epochs", epochs, "--batch-size", 128, "--learning-rate", 1e-4, *flags
-        )
+        model = lab.made(name, "train", corpus, "--epochs", epochs, *_GENTLY, *flags)
         return [lab.ranks(model, corpus, *_TEST, *more) for more in ([], ["--same-subreddit"])]
 
     results = lab.each(ranks, [("default",), ("default-none", "--no-persona")])
@@ -162,6 +161,20 @@ def default(data: Data, folder: Path = _FOLDER, jobs: int | None = None, epochs:
                 f"BM25, {query}",
                 **hits(pl.DataFrame({"rank": list(bm25_among_candidates(asked, sets))}), 1, 3, 10),
             )
+
+
+@app.command()
+def default_as_in_the_paper(data: Data, folder: Path = _FOLDER, jobs: int | None = None) -> None:
+    """The pre-trained encoder where a persona has most to add: one turn of context, and larger personas."""
+    lab = Lab(data, folder, jobs)
+    corpus = lab.corpus(*_USUAL)
+
+    def ranks(name: str, *flags: str) -> pl.DataFrame:
+        model = lab.made(name, "train", corpus, "--epochs", 0.04, *_GENTLY, *_AS_IN_THE_PAPER, *flags)
+        return lab.ranks(model, corpus, *_TEST)
+
+    ours, without = lab.each(ranks, [("pretrained-rules-20",), ("pretrained-none", "--no-persona")])
+    report("pre-trained", **hits(ours, 1), no_persona=hits(without, 1), gain=gain(ours, without))
 
 
 if __name__ == "__main__":

@@ -76,7 +76,8 @@ def open_examples(
         if not splits:
             raise InputError(
                 f"{names} holds no dialogue with a response to predict: a reply bank can only be indexed. "
-                "Give dialogues, such as JSON Lines with history and response."
+                "Give dialogues, such as JSON Lines with history and response, or Reddit comments with "
+                "what they answer."
             )
         chosen = (
             _training_splits(names, splits) if purpose == "train" else [_eval_split(names, splits, split)]
