@@ -62,14 +62,14 @@ def comments(data: Path) -> Iterator[str]:
                 yield from (json.loads(line)["body"] for line in file)
 
 
-def whole_comments(texts: list[str]) -> int:
+def whole_comments(texts: list[str], batch: int) -> int:
     nlp = spacy.load(MODEL)
     started = time.perf_counter()
-    sum(passes(sentence) for doc in nlp.pipe(texts, batch_size=256) for sentence in doc.sents)
+    sum(passes(sentence) for doc in nlp.pipe(texts, batch_size=batch) for sentence in doc.sents)
     return round(len(texts) / (time.perf_counter() - started))
 
 
-def tuned_spacy(texts: list[str]) -> int:
+def tuned_spacy(texts: list[str], batch: int) -> int:
     """The tokeniser and the cheap rules first, and only the tagger on what is left."""
     splitter = spacy.blank("en")
     splitter.add_pipe("sentencizer")
@@ -79,7 +79,7 @@ def tuned_spacy(texts: list[str]) -> int:
     sentences = (
         sentence for doc in splitter.pipe(filter(first_person.search, texts)) for sentence in doc.sents
     )
-    sum(map(passes, nlp.pipe((sentence.text for sentence in sentences if fits(sentence)), batch_size=256)))
+    sum(map(passes, nlp.pipe((sentence.text for sentence in sentences if fits(sentence)), batch_size=batch)))
     return round(len(texts) / (time.perf_counter() - started))
 
 
@@ -99,7 +99,10 @@ def speed(data: Data, work: Path = Path("runs/mining")) -> None:
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     texts = list(comments(data))
     sample = random.Random(0).sample(texts, 5 * _PEER_COMMENTS)
-    peers = {"whole_comments": whole_comments(sample[:_PEER_COMMENTS]), "tuned_spacy": tuned_spacy(sample)}
+    peers = {
+        "whole_comments": max(whole_comments(sample[:_PEER_COMMENTS], batch) for batch in (8, 32, 128)),
+        "tuned_spacy": max(tuned_spacy(sample, batch) for batch in (64, 256, 1024)),
+    }
     report("peers, comments a second", **peers)
     for strategy in ("rules+classifier", "rules"):
         rate = len(texts) / mine(dumps(data), work, "--strategy", strategy)["seconds"]
