@@ -23,6 +23,7 @@ class TokenCache:
         probe = tokenizer.encode("a")
         start = probe.special_tokens_mask.index(0)
         self._before, self._after = probe.ids[:start], probe.ids[start + probe.special_tokens_mask.count(0) :]
+        assert tokenizer.truncation
         self._room = tokenizer.truncation["max_length"] - len(self._before) - len(self._after)
 
     def __call__(self, texts: Iterable[str]) -> dict[str, Tokens]:
