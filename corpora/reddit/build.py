@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from corpora.artifacts import Artifact, Draft, write_artifact
+from corpora.artifacts import MANIFEST, Artifact, Draft, open_artifact, write_artifact
 from corpora.errors import InputError
 from corpora.job import Done, Job
 from corpora.reddit.authors import load_key, mark
@@ -61,7 +61,9 @@ def load_screen(
     for corpus in corpora if adds_names or deny.authors else ():
         key.check(corpus)
     denied = {mark(pseudonym) for name in deny.authors for pseudonym in key.pseudonyms(name)}
-    erased = {erased for corpus in corpora for erased in corpus.info["reddit"]["erased"]}
+    if (output / MANIFEST).exists():  # building a corpus again must not bring its erased authors back
+        corpora.append(open_artifact(output, only=[]))
+    erased = {erased for corpus in corpora for erased in corpus.info.get("reddit", {}).get("erased", ())}
     return Screen(key, tuple(sorted(denied)), deny.subreddits, tuple(sorted(erased)))
 
 

@@ -83,10 +83,12 @@ def test_erasing_removes_one_author_and_nothing_else(by_id, corpus, cli, turns, 
     )
 
 
-def test_an_erased_author_does_not_come_back_with_more_data(corpus, dump, cli, stored_text, id_of):
+@pytest.mark.parametrize("in_place", [False, True])
+def test_an_erased_author_does_not_come_back(in_place, corpus, dump, cli, stored_text, id_of, tmp_path):
     assert not cli("erase", corpus, "person7").exit
-    assert not cli("mine", corpus, dump, "-o", corpus).exit
-    assert id_of("person7") not in stored_text(corpus)
+    data, output = ([dump], corpus) if in_place else ([corpus, dump], tmp_path / "more")
+    assert not cli("mine", *data, "-o", output).exit
+    assert id_of("person7") not in stored_text(output)
 
 
 def test_erasing_reaches_sentences_lent_to_others(dump, comment, write, cli, tmp_path, stored_text):
