@@ -12,6 +12,7 @@ import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -45,7 +46,7 @@ class Artifact:
     def path(self, name: str) -> Path:
         return self.folder / str(self.files[name]["path"])
 
-    @property
+    @cached_property
     def checksum(self) -> str:
         """Of the files' names and contents."""
         return _manifest_checksum({name: entry["xxh3"] for name, entry in self.files.items()})

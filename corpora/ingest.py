@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +38,7 @@ def ingest(
     sources = open_sources(paths, format=format, text_column=text_column)
     options = options or Options()
     if options.deny or any(map(holds_threads, sources)):
-        return _ingest_threads(sources, Path(output), replace(options, split=split))
+        return _ingest_threads(sources, Path(output), options, split)
     counts = _Counts()
     with write_artifact(output, "corpus") as draft:
         write_batches(draft, counts.watch(stream_turns(sources, split)))
@@ -52,14 +52,16 @@ def ingest(
     return draft.info
 
 
-def _ingest_threads(sources: Sequence[Source | Artifact], output: Path, options: Options) -> dict[str, Any]:
-    require_threads(sources, options.split)
+def _ingest_threads(
+    sources: Sequence[Source | Artifact], output: Path, options: Options, split: str | None
+) -> dict[str, Any]:
+    require_threads(sources, split)
     for source in sources:
         if isinstance(source, Artifact) and PERSONAS in source.files:
             raise InputError(
                 f"{source.folder} has personas, which `ingest` would lose. Use `retriever mine`."
             )
-    with threads_corpus(sources, output, options) as (_, draft, _):
+    with threads_corpus(sources, output, options, split) as (_, draft, _):
         return draft.info
 
 

@@ -17,7 +17,7 @@ from persona.classifier import WEIGHTS, WORDS, Classifier, features
 from persona.sample import sample_sentences
 
 _SAMPLED = 300_000
-_OTHERS = 10_000  # of those that the rules would refuse; mining asks only about the rest
+_OTHERS = 10_000  # of any kind; the other negatives are in the first person, like all that mining asks about
 _FEWEST_SENTENCES = 50
 _FEWEST_USES = 3
 _STRENGTH = 10.0

@@ -29,16 +29,17 @@ def mine(
     settings: Settings | None = None,
     *,
     format: str | None = None,
+    split: str | None = None,
     options: Options | None = None,
 ) -> dict[str, Any]:
     """Write a corpus of threads with its authors' personas, and return what its manifest records."""
     settings, options = settings or Settings(), options or Options()
     sources = open_sources(paths, format=format)
-    require_threads(sources, options.split)
+    require_threads(sources, split)
     if settings.uses_rules:
         require_model()
     classifier = Classifier.load(settings.classifier) if settings.uses_classifier else None
-    with threads_corpus(sources, Path(output), options) as (job, draft, shards):
+    with threads_corpus(sources, Path(output), options, split) as (job, draft, shards):
         job = job.within(shards, settings, classifier and classifier.weights.rows())
         _add_personas(job, draft, shards, settings, classifier)
     if not draft.info["personas"]["authors"]:

@@ -29,7 +29,6 @@ _SMALL_BYTES = 4 << 20  # starting workers would take longer than the work
 
 @dataclass(frozen=True)
 class Options:
-    split: str | None = None
     deny: Path | None = None
     key_file: Path | None = None
     workers: int | None = None
@@ -38,14 +37,14 @@ class Options:
 
 @contextmanager
 def threads_corpus(
-    sources: Sequence[Source | Artifact], output: Path, options: Options
+    sources: Sequence[Source | Artifact], output: Path, options: Options, split: str | None = None
 ) -> Iterator[tuple[Job, Draft, list[Path]]]:
     """Write a corpus. The block gets the shards, and may run more stages and add files before the commit."""
     screen = load_screen(sources, output, options, adds_names=len(sources) > 1)
     workers = options.workers or (1 if sum(map(_size, sources)) < _SMALL_BYTES else None)
     with write_artifact(output, "corpus") as draft, open_job(draft, screen, workers, options.ray) as job:
         readings = [(str(source_path(source)), read_source(job, source, screen)) for source in sources]
-        shards = pair_threads(job, draft, readings, screen, options.split)
+        shards = pair_threads(job, draft, readings, screen, split)
         draft.info["sources"] = list(map(masked_file_name, file_names(sources)))
         if isinstance(sources[0], Artifact):
             draft.info["reddit"]["key"] = sources[0].info["reddit"]["key"]

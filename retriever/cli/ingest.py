@@ -18,5 +18,5 @@ def ingest(
     from corpora.ingest import ingest
     from corpora.reddit.build import Options
 
-    options = Options(split, deny, key_file, workers, ray)
+    options = Options(deny, key_file, workers, ray)
     show(ingest(data, output, format=format, text_column=text_column, split=split, options=options), as_json)

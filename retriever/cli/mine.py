@@ -33,5 +33,5 @@ def mine(
     from persona.mine import mine
 
     settings = Settings(strategy, max_sentences, threshold, classifier or Settings.classifier, seed)
-    options = Options(split, deny, key_file, workers, ray)
-    show(mine(data, output, settings, format=format, options=options), as_json)
+    options = Options(deny, key_file, workers, ray)
+    show(mine(data, output, settings, format=format, split=split, options=options), as_json)

@@ -1,6 +1,7 @@
 """How a conversation and its candidates become arrays. Training and serving share this."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
@@ -35,8 +36,15 @@ def word_counts(tokens: NDArray[Any], lengths: NDArray[Any]) -> tuple[NDArray[np
     return vocabulary.astype(np.int64), counts.reshape(len(lengths), -1)
 
 
-def pad(rows: Sequence[Sequence[int]], value: int = 0) -> NDArray[np.int64]:
-    table = np.full((len(rows), max(1, *map(len, rows))), value, np.int64)
-    for target, row in zip(table, rows, strict=True):
-        target[: len(row)] = row
+def pad(rows: Sequence[Sequence[int]]) -> NDArray[np.int64]:
+    """With zeros on the right."""
+    mask = filled(rows)
+    table = np.zeros(mask.shape, np.int64)
+    table[mask] = np.fromiter(chain.from_iterable(rows), np.int64)
     return table
+
+
+def filled(rows: Sequence[Sequence[int]]) -> NDArray[np.bool_]:
+    """Which cells of `pad(rows)` are not padding."""
+    lengths = np.fromiter(map(len, rows), np.int64)
+    return np.arange(max(1, lengths.max())) < lengths[:, None]

@@ -77,7 +77,7 @@ class Scratch(Encoder):
         table = _WORD_SCALE * self.words(distinct)
         parts = places.split([mask.numel() for _, mask in everything])
         local = [(part.view_as(mask), mask) for part, (_, mask) in zip(parts, everything, strict=True)]
-        turns = self.of_buckets(table, local[: len(buckets)]) if buckets else []
+        turns = self.of_buckets(table, local[: len(buckets)])
         return turns + (self.persona.of_buckets(table, local[len(buckets) :]) if personas else [])
 
     @abstractmethod

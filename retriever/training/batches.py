@@ -15,7 +15,7 @@ from torch import Tensor
 from corpora.example import Example
 from retriever.models.config import NetworkConfig
 from retriever.models.encoder import Bucket
-from retriever.models.inputs import PERSONA, memory_slots, pad, word_counts
+from retriever.models.inputs import PERSONA, filled, memory_slots, pad, word_counts
 from retriever.training.tokens import TokenCache, Tokens
 
 Key = TypeVar("Key")
@@ -86,11 +86,7 @@ class Batcher:
 
 
 def padded(texts: Sequence[Tokens]) -> Bucket:
-    lengths = np.fromiter(map(len, texts), np.int64)
-    mask = np.arange(max(1, lengths.max())) < lengths[:, None]
-    token_ids = np.zeros(mask.shape, np.int64)
-    token_ids[mask] = np.fromiter(chain.from_iterable(texts), np.int64)
-    return torch.from_numpy(token_ids), torch.from_numpy(mask).long()
+    return torch.from_numpy(pad(texts)), torch.from_numpy(filled(texts)).long()
 
 
 def batch_count(examples: int, size: int) -> int:
