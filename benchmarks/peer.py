@@ -18,8 +18,8 @@ from transformers import PrinterCallback, TrainerCallback
 
 from corpora.example import Example
 from retriever.evaluation.candidates import CandidateSets
-from retriever.evaluation.metrics import gold_rank
 from retriever.models.config import BASE_ENCODER
+from retriever.models.ranking import gold_rank
 
 _WARM_UP = 0.06
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from corpora.artifacts import Artifact, write_artifact
+from corpora.artifacts import Artifact
+from corpora.drafts import write_artifact
 from corpora.errors import InputError
 from corpora.examples import HAS_CANDIDATES, SPLIT, TRAINING_SPLITS, is_example
 from corpora.personas import PERSONAS

@@ -6,7 +6,8 @@ from pathlib import Path
 import polars as pl
 import pyarrow.parquet as pq
 
-from corpora.artifacts import Draft, open_artifact
+from corpora.artifacts import open_artifact
+from corpora.drafts import Draft
 from corpora.errors import InputError
 from corpora.sentences import WORDING, to_sentences
 

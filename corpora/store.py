@@ -6,7 +6,8 @@ from pathlib import Path
 import polars as pl
 import pyarrow.parquet as pq
 
-from corpora.artifacts import Artifact, Draft
+from corpora.artifacts import Artifact
+from corpora.drafts import Draft
 from corpora.personas import PERSONAS, sentences_of, with_personas
 from corpora.schema import ARROW_SCHEMA, conform
 

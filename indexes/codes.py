@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 Rows = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 
 _SCAN_ROWS = 512  # as floats, a block stays in a core's cache
 
@@ -20,6 +21,9 @@ class Codes(NamedTuple):
         scales = np.maximum(np.abs(vectors).max(axis=1), np.float32(1e-12)) / np.float32(127)
         return cls(np.rint(vectors / scales[:, None]).astype(np.int8), scales)
 
+    def take(self, rows: Rows | slice) -> "Codes":
+        return Codes(self.values[rows], self.scales[rows])
+
     def vectors(self, rows: Rows | slice = slice(None)) -> Floats:
         vectors = self.values[rows].astype(np.float32)
         vectors *= self.scales[rows, None]
@@ -29,10 +33,16 @@ class Codes(NamedTuple):
         scores: Floats = (self.values[rows].astype(np.float32) @ query) * self.scales[rows]
         return scores
 
-    def scan(self, query: Floats) -> Floats:
-        """The inner product of `query` with every row."""
-        starts = range(0, len(self.scales), _SCAN_ROWS)
-        return np.concatenate([self.score(query, slice(start, start + _SCAN_ROWS)) for start in starts])
+    def scan(self, queries: Floats, rows: Rows | None = None) -> Floats:
+        """(query, row): the inner products with every row, or with some."""
+        scores = np.empty((len(queries), len(self.scales if rows is None else rows)), np.float32)
+        for start in range(0, scores.shape[1], _SCAN_ROWS):
+            block = slice(start, start + _SCAN_ROWS)
+            values = self.values[block if rows is None else rows[block]].astype(np.float32)
+            # A product for each query, so that its scores don't depend on its neighbours.
+            scores[:, block] = (values @ queries[:, :, None])[..., 0]
+        scores *= self.scales if rows is None else self.scales[rows]
+        return scores
 
 
 def best(scores: Floats, count: int) -> Rows:

@@ -8,7 +8,7 @@ import faiss
 import numpy as np
 
 from corpora.progress import progress
-from indexes.codes import Codes, Floats, Rows
+from indexes.codes import Codes, Floats, Mask, Rows
 
 _SAMPLE_FOR_EACH_LIST = 28
 _ITERATIONS = 6
@@ -59,17 +59,32 @@ class Partitions:
     def lists(self) -> int:
         return int(self._lists.nlist)
 
-    def search(self, query: Floats, depth: int, probes: int) -> Rows:
-        """Up to `depth` rows from the `probes` most promising lists."""
+    def search(self, queries: Floats, depth: int, probes: int, allowed: Mask | None = None) -> list[Rows]:
+        """For each query, up to `depth` rows from the `probes` most promising lists."""
+        selector = None if allowed is None else _selector(allowed)
+        settings = faiss.SearchParametersIVF(nprobe=probes, sel=selector)
         threads = faiss.omp_get_max_threads()
-        faiss.omp_set_num_threads(1)  # waking a second thread costs one query more than it gains
+        faiss.omp_set_num_threads(1)  # waking a second thread costs a few queries more than it gains
         try:
-            rows: Rows = self.index.search(
-                query[None], depth, params=faiss.SearchParametersIVF(nprobe=probes)
-            )[1]
+            found = self.index.search(queries, depth, params=settings)[1]
         finally:
             faiss.omp_set_num_threads(threads)
-        return rows[rows >= 0]
+        return [rows[rows >= 0] for rows in found]
+
+    def keeping(self, keep: Mask) -> "Partitions":
+        """A copy with some of the rows, numbered afresh, and nothing left of the others."""
+        copy = Partitions(faiss.deserialize_index(faiss.serialize_index(self.index)))
+        copy.index.remove_ids(_selector(~keep))
+        numbers, lists = np.cumsum(keep) - 1, copy._lists.invlists
+        copy.index.ntotal = copy._lists.ntotal = int(keep.sum())  # older releases of FAISS miscount
+        for number in filter(lists.list_size, range(self.lists)):
+            rows = faiss.rev_swig_ptr(lists.get_ids(number), lists.list_size(number))
+            rows[:] = numbers[rows]
+        return copy
+
+
+def _selector(allowed: Mask) -> Any:
+    return faiss.IDSelectorBitmap(np.packbits(allowed, bitorder="little"))
 
 
 def _scoring_axes(rows: Floats, queries: Floats, rng: np.random.Generator) -> Floats:

@@ -1,18 +1,23 @@
 """An immutable run of vectors, and the search over it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from corpora.artifacts import Artifact
 from indexes.arrays import map_array
-from indexes.codes import Codes, Floats, Rows, best
+from indexes.codes import Codes, Floats, Mask, Rows, best
 
 if TYPE_CHECKING:
     from indexes.partitions import Partitions
 
 VALUES, SCALES, PARTITIONS = "vectors.i8", "scales.f32", "partitions.faiss"
+MOST_ROWS_SCANNED = 20_000  # about a millisecond
+
+_SCANNED_SHARE = 1 / 16  # scanning this many rows costs as much as scanning every list's codes
+_BROAD = 4  # a filter is broad near a query if it lets through one in so many of the best rows
+_MOST_SCORES = 4_000_000  # held at once by a scan
 
 
 class Effort(NamedTuple):
@@ -20,11 +25,35 @@ class Effort(NamedTuple):
     depth: int  # rows that are then scored from the stored vectors
 
 
+class Found(NamedTuple):
+    """Best first."""
+
+    rows: Rows
+    scores: Floats
+
+    @classmethod
+    def best_of(cls, rows: Rows | None, scores: Floats, count: int) -> "Found":
+        top = best(scores, count)
+        return cls(top if rows is None else rows[top], scores[top])
+
+
+class Subset(NamedTuple):
+    """The rows that a search may return."""
+
+    mask: Mask
+    rows: Rows
+
+    @classmethod
+    def of(cls, mask: Mask) -> "Subset":
+        return cls(mask, np.flatnonzero(mask))
+
+
 @dataclass
 class Segment:
     codes: Codes
     partitions: "Partitions | None" = None
     effort: Effort | None = None
+    tuning: dict[str, Any] = field(default_factory=dict)  # the record of its search
 
     @classmethod
     def load(cls, artifact: Artifact, info: dict[str, Any]) -> "Segment":
@@ -32,24 +61,51 @@ class Segment:
         values = map_array(artifact.path(f"{name}/{VALUES}"), "i1").reshape(info["rows"], info["width"])
         codes = Codes(values, map_array(artifact.path(f"{name}/{SCALES}"), "<f4"))
         if search["type"] == "exact":
-            return cls(codes)
+            return cls(codes, tuning=search)
         from indexes.partitions import Partitions  # a small index starts without FAISS
 
         partitions = Partitions.load(artifact.path(f"{name}/{PARTITIONS}"))
-        return cls(codes, partitions, Effort(search["probes"], search["depth"]))
+        return cls(codes, partitions, Effort(search["probes"], search["depth"]), search)
 
     def __len__(self) -> int:
         return len(self.codes.scales)
 
-    def search(self, query: Floats, count: int, *, exact: bool = False) -> tuple[Rows, Floats]:
-        """The `count` rows (or all, if there are fewer) with the highest inner product, best first."""
-        if self.partitions and self.effort and not exact and count < len(self):
-            depth = max(self.effort.depth, count + count // 2)
-            rows = np.sort(self.partitions.search(query, depth, self.effort.probes))
-            if len(rows) >= count:
-                scores = self.codes.score(query, rows)
-                top = best(scores, count)
-                return rows[top], scores[top]
-        scores = self.codes.scan(query)
-        top = best(scores, count)
-        return top, scores[top]
+    def search(
+        self, queries: Floats, count: int, *, exact: bool = False, among: Subset | None = None
+    ) -> list[Found]:
+        """For each query, the `count` rows (or all, if there are fewer) with the highest inner product."""
+        size = len(among.rows) if among else len(self)
+        is_narrow = among and size <= max(MOST_ROWS_SCANNED, _SCANNED_SHARE * len(self))
+        if exact or is_narrow or count >= size or not self.effort:
+            return self._scan(queries, count, among)
+        if among:
+            return [self._search_among(query[None], count, among) for query in queries]
+        return self._probe(queries, count)
+
+    def _search_among(self, query: Floats, count: int, among: Subset) -> Found:
+        if _BROAD * len(among.rows) >= len(self):
+            (found,) = self._probe(query, _BROAD * count)
+            if len(inside := np.flatnonzero(among.mask[found.rows])[:count]) == count:
+                return Found(found.rows[inside], found.scores[inside])
+        return self._probe(query, count, among)[0]
+
+    def _probe(self, queries: Floats, count: int, among: Subset | None = None) -> list[Found]:
+        """With a filter it scans every list, since the rows that pass may all lie far from the query."""
+        assert self.partitions and self.effort
+        depth = max(self.effort.depth, count + count // 2)
+        probes, allowed = (self.partitions.lists, among.mask) if among else (self.effort.probes, None)
+        candidates = map(np.sort, self.partitions.search(queries, depth, probes, allowed))
+        return [
+            Found.best_of(rows, self.codes.score(query, rows), count)
+            if len(rows) >= count
+            else self._scan(query[None], count, among)[0]
+            for query, rows in zip(queries, candidates, strict=True)
+        ]
+
+    def _scan(self, queries: Floats, count: int, among: Subset | None) -> list[Found]:
+        rows, step = among.rows if among else None, max(1, _MOST_SCORES // len(self))
+        return [
+            Found.best_of(rows, scores, count)
+            for start in range(0, len(queries), step)
+            for scores in self.codes.scan(queries[start : start + step], rows)
+        ]

@@ -22,14 +22,12 @@ class ExactNeighbours:
     def __init__(self, queries: Floats) -> None:
         self._queries = queries
         self._heap = faiss.ResultHeap(len(queries), RECALL_AT, keep_max=True)
-        self._seen = 0
 
-    def add(self, vectors: Floats) -> None:
+    def add(self, vectors: Floats, first_row: int) -> None:
         for start in range(0, len(vectors), _BLOCK_ROWS):
             block = vectors[start : start + _BLOCK_ROWS]
             scores, rows = faiss.knn(self._queries, block, RECALL_AT, faiss.METRIC_INNER_PRODUCT)
-            self._heap.add_result(scores, np.where(rows < 0, -1, rows + self._seen))
-            self._seen += len(block)
+            self._heap.add_result(scores, np.where(rows < 0, -1, rows + first_row + start))
 
     @property
     def rows(self) -> Rows:
@@ -43,11 +41,11 @@ def recall(segment: Segment, queries: Floats, truth: Rows) -> float:
     def stored(rows: Rows) -> Counter[bytes]:
         return Counter(map(np.ndarray.tobytes, segment.codes.values[rows[rows >= 0]]))
 
-    found = sum(
-        (stored(segment.search(query, RECALL_AT)[0]) & stored(rows)).total()
-        for query, rows in zip(queries, truth, strict=True)
+    hits = sum(
+        (stored(found.rows) & stored(rows)).total()
+        for found, rows in zip(segment.search(queries, RECALL_AT), truth, strict=True)
     )
-    return float(found / np.count_nonzero(truth >= 0))
+    return float(hits / np.count_nonzero(truth >= 0))
 
 
 def tune(segment: Segment, lists: int, queries: Floats, truth: Rows, target: float) -> Effort | None:

@@ -1,57 +1,85 @@
-"""Builds a segment from a stream of vectors, without holding them."""
+"""Builds a segment from a stream of vectors and from the rows of other segments, without holding them."""
 
 from typing import Any
 
-from corpora.artifacts import Draft
+import numpy as np
+
+from corpora.drafts import Draft
 from indexes.arrays import append_array, map_array
-from indexes.codes import Codes, Floats
+from indexes.codes import Codes, Floats, Mask
 from indexes.partitions import Partitions
-from indexes.segment import PARTITIONS, SCALES, VALUES, Segment
+from indexes.segment import MOST_ROWS_SCANNED, PARTITIONS, SCALES, VALUES, Segment
 from indexes.tuning import ExactNeighbours, recall, tune
 
-MOST_ROWS_SCANNED = 20_000  # about a millisecond
+_COPIED_AT_ONCE = 65_536
+_STILL_TUNED = 0.9  # a segment that is left with less of the rows it was tuned on is partitioned again
 
 
 class SegmentWriter:
-    """`queries` are vectors like those that will be searched for: rows are a poor stand-in for them."""
+    """`queries` are vectors like those that will be searched for: rows are a poor stand-in for them.
+
+    Copies come first, then new vectors.
+    """
 
     def __init__(self, draft: Draft, name: str, queries: Floats) -> None:
         self._draft, self._name, self._queries = draft, name, queries
         self._truth = ExactNeighbours(queries)
         self._values, self._scales = draft.path(f"{name}/{VALUES}"), draft.path(f"{name}/{SCALES}")
+        self._copies: list[tuple[Segment, Mask]] = []
+        self._rows = self._copied_rows = 0
+
+    def copy(self, segment: Segment, keep: Mask) -> None:
+        rows = np.flatnonzero(keep)
+        for start in range(0, len(rows), _COPIED_AT_ONCE):
+            self._append(segment.codes.take(rows[start : start + _COPIED_AT_ONCE]))
+        self._copies.append((segment, keep))
+        self._copied_rows = self._rows
 
     def add(self, vectors: Floats) -> None:
-        codes = Codes.of(vectors)
-        append_array(self._values, codes.values, "i1")
-        append_array(self._scales, codes.scales, "<f4")
-        self._truth.add(vectors)
+        self._truth.add(vectors, self._rows)
+        self._append(Codes.of(vectors))
 
     def finish(self, target: float) -> dict[str, Any]:
         """Choose and tune the search, and return the record that `Segment.load` takes."""
-        width = self._queries.shape[1]
-        segment = Segment(
-            Codes(map_array(self._values, "i1").reshape(-1, width), map_array(self._scales, "<f4"))
-        )
-        search = self._partition(segment, target) if len(segment) > MOST_ROWS_SCANNED else None
+        search = (self._inherit() or self._partition(target)) if self._rows > MOST_ROWS_SCANNED else None
         return {
             "name": self._name,
-            "rows": len(segment),
-            "width": width,
+            "rows": self._rows,
+            "width": self._queries.shape[1],
             "search": search or {"type": "exact"},
         }
 
-    def _partition(self, segment: Segment, target: float) -> dict[str, Any] | None:
-        queries, truth = self._queries, self._truth.rows
-        segment.partitions = Partitions.build(segment.codes, queries)
-        effort = tune(segment, segment.partitions.lists, queries, truth, target)
-        if effort is None:
+    def _append(self, codes: Codes) -> None:
+        append_array(self._values, codes.values, "i1")
+        append_array(self._scales, codes.scales, "<f4")
+        self._rows += len(codes.scales)
+
+    def _inherit(self) -> dict[str, Any] | None:
+        """The search of the segment that this one copies, if it only lacks a few of the rows."""
+        if len(self._copies) != 1 or self._rows > self._copied_rows:
             return None
-        segment.effort = effort
-        segment.partitions.save(self._draft.path(f"{self._name}/{PARTITIONS}"))
+        segment, keep = self._copies[0]
+        tuned_rows = segment.tuning.get("tuned_rows", len(segment))
+        if self._rows < _STILL_TUNED * tuned_rows or not segment.partitions:
+            return None
+        segment.partitions.keeping(keep).save(self._draft.path(f"{self._name}/{PARTITIONS}"))
+        return segment.tuning | {"tuned_rows": tuned_rows}
+
+    def _partition(self, target: float) -> dict[str, Any] | None:
+        codes = Codes(map_array(self._values, "i1").reshape(self._rows, -1), map_array(self._scales, "<f4"))
+        for start in range(0, self._copied_rows, _COPIED_AT_ONCE):
+            copied = slice(start, min(start + _COPIED_AT_ONCE, self._copied_rows))
+            self._truth.add(codes.vectors(copied), start)
+        queries, truth, partitions = self._queries, self._truth.rows, Partitions.build(codes, self._queries)
+        segment = Segment(codes, partitions)
+        segment.effort = tune(segment, partitions.lists, queries, truth, target)
+        if segment.effort is None:
+            return None
+        partitions.save(self._draft.path(f"{self._name}/{PARTITIONS}"))
         return {
             "type": "ivf-pq",
-            "lists": segment.partitions.lists,
-            **effort._asdict(),
+            "lists": partitions.lists,
+            **segment.effort._asdict(),
             "recall_target": target,
             "recall@10": round(recall(segment, queries, truth), 4),
             "tuning_queries": len(queries),

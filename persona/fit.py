@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from corpora.artifacts import write_artifact
+from corpora.drafts import write_artifact
 from corpora.errors import InputError
 from corpora.examples import SPLIT, TRAINING_SPLITS
 from corpora.hashing import stable_hash

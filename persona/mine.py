@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from corpora.artifacts import Draft
+from corpora.drafts import Draft
 from corpora.job import Job
 from corpora.personas import PERSONA_SCHEMA, write_personas
 from corpora.reddit.build import Options, threads_corpus

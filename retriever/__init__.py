@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any
 from corpora.errors import InputError
 
 if TYPE_CHECKING:
-    from retriever.engine.engine import Engine, Reply
+    from retriever.engine.engine import Engine
+    from retriever.engine.queries import Answer, Query, Reply
     from retriever.models.model import Model
 
-__all__ = ["Engine", "InputError", "Model", "Reply"]
+__all__ = ["Answer", "Engine", "InputError", "Model", "Query", "Reply"]
 
-_HOMES = {"Engine": "engine.engine", "Reply": "engine.engine", "Model": "models.model"}
+_HOMES = {"Engine": "engine.engine", "Model": "models.model"}
+_HOMES |= dict.fromkeys(("Answer", "Query", "Reply"), "engine.queries")
 
 
 def __getattr__(name: str) -> Any:

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import typer
 
-from corpora.artifacts import open_artifact, write_artifact
+from corpora.artifacts import open_artifact
+from corpora.drafts import write_artifact
 from retriever.models.files import DEFAULT_MODEL, copy_compact
 
 

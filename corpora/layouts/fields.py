@@ -63,14 +63,14 @@ def text_field(record: Record, name: str) -> str:
 
 def list_field(record: Record, name: str) -> list[str]:
     """A list of strings, also when it is spelled out in a cell; missing, null or blank counts as empty."""
-    value = _unpacked(record.get(name))
+    value = unpacked(record.get(name))
     if not (isinstance(value, list) and all(isinstance(item, str) for item in value)):
         raise wrong_type(name, value, 'a list of strings, such as ["a", "b"]')
     return list(value)
 
 
 def list_or_text_field(record: Record, name: str) -> list[str] | str:
-    value = _unpacked(record.get(name))
+    value = unpacked(record.get(name))
     return value if isinstance(value, str) else list_field({name: value}, name)
 
 
@@ -93,7 +93,7 @@ def split_field(record: Record) -> str | None:
     return SPLIT_NAMES.get(name)
 
 
-def _unpacked(value: Any) -> Any:
+def unpacked(value: Any) -> Any:
     """A CSV cell holds a list as JSON, or as Python or NumPy (which writes no commas) prints it."""
     if value is None or (isinstance(value, str) and not value.strip()):
         return []

@@ -1,6 +1,6 @@
 """A module for each file format, with `recognises(source)` and `read(source)`. See `corpora.formats`.
 
-A format that can hold a table of Reddit's records also has `records(source)`.
+A format that can hold a table also has `records(source)`.
 """
 
 from importlib import import_module

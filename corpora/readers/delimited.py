@@ -35,7 +35,7 @@ class _Header:
 def recognises(source: Source) -> bool:
     if source.suffix in (".csv", ".tsv"):
         return True
-    header = _find_header(source)
+    header = find_header(source)
     if header is None or len(header.names) < 2:
         return False
     # "Text, please" is a reply, so a comma needs more evidence than a tab.
@@ -49,7 +49,7 @@ def read(source: Source) -> Iterator[pl.DataFrame]:
 def records(source: Source) -> Iterator[tuple[int, dict[str, str]]]:
     if not source.head:
         return iter(())
-    header = _find_header(source)
+    header = find_header(source)
     if header is None:
         raise _no_header(source)
     return _records(source, header)
@@ -108,7 +108,7 @@ def _delimiters(source: Source) -> str:
     )
 
 
-def _find_header(source: Source) -> _Header | None:
+def find_header(source: Source) -> _Header | None:
     headers = filter(None, (_header_with(source, delimiter) for delimiter in _delimiters(source)))
     return max(
         headers, key=lambda header: (header.known_columns, -header.line, len(header.names)), default=None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
 
@@ -25,7 +26,8 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[pl.DataFrame]:
-    lines = numbered_lines(source.path)
-    return read_records(
-        source, "line", ((number, parse_json(source, line, number)) for number, line in lines)
-    )
+    return read_records(source, "line", records(source))
+
+
+def records(source: Source) -> Iterator[tuple[int, Any]]:
+    return ((number, parse_json(source, line, number)) for number, line in numbered_lines(source.path))

@@ -10,7 +10,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from corpora.artifacts import MANIFEST, Artifact, Draft, open_artifact, write_artifact
+from corpora.artifacts import MANIFEST, Artifact, open_artifact
+from corpora.drafts import Draft, write_artifact
 from corpora.errors import InputError
 from corpora.job import Done, Job
 from corpora.reddit.authors import load_key, mark

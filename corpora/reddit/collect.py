@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from corpora.artifacts import MANIFEST, Artifact, open_artifact, write_artifact
+from corpora.artifacts import MANIFEST, Artifact, open_artifact
+from corpora.drafts import write_artifact
 from corpora.errors import InputError
 from corpora.job import Done, Job
 from corpora.layouts.fields import Record

@@ -7,7 +7,8 @@ from typing import Any
 import polars as pl
 import pyarrow.parquet as pq
 
-from corpora.artifacts import Artifact, Draft, open_artifact, write_artifact
+from corpora.artifacts import Artifact, open_artifact
+from corpora.drafts import Draft, write_artifact
 from corpora.errors import InputError
 from corpora.job import Done
 from corpora.personas import PERSONAS, write_personas

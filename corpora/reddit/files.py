@@ -10,7 +10,7 @@ import msgspec
 
 from corpora.errors import InputError
 from corpora.layouts import reddit as layout
-from corpora.readers import json_document, reader_of
+from corpora.readers import json_document, json_lines, reader_of
 from corpora.reddit.records import FIELDS, Block, mended
 from corpora.source import Source
 from corpora.text import MAX_LINE, byte_chunks, text_chunks
@@ -39,7 +39,7 @@ def read_blocks(source: Source) -> Iterator[Block]:
     if first and layout.is_dump_record(first):
         return _dump_blocks(source)
     # Every other form is written out as a dump's lines, so that one parser reads them all.
-    is_table = not first and hasattr(reader_of(source), "records")
+    is_table = not first and _is_table(source)
     values = _table_records(source) if is_table else _line_values(source)
     titles = _convokit_titles(source)
     return _as_blocks(
@@ -81,8 +81,13 @@ def _line_values(source: Source) -> Iterator[tuple[int, Any]]:
 
 
 def _table_records(source: Source) -> Iterable[tuple[int, Any]]:
+    return reader_of(source).records(source) if _is_table(source) else ()
+
+
+def _is_table(source: Source) -> bool:
+    """Lines of JSON are read here instead, so that a corrupt one is counted and skipped."""
     reader = reader_of(source)
-    return reader.records(source) if hasattr(reader, "records") else ()
+    return hasattr(reader, "records") and reader is not json_lines
 
 
 def _convokit_titles(source: Source) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from corpora.artifacts import Draft
+from corpora.drafts import Draft
 from corpora.job import Done
 from corpora.store import shard_name
 

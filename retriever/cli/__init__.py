@@ -6,9 +6,11 @@ import typer
 
 from corpora.errors import InputError
 from retriever.cli import (
+    add,
     chat,
     classifier,
     collect,
+    compact,
     demo,
     download,
     erase,
@@ -19,6 +21,8 @@ from retriever.cli import (
     mine,
     personas,
     query,
+    remove,
+    serve,
     train,
 )
 from retriever.cli.output import printable
@@ -41,9 +45,13 @@ app.command()(erase.erase)
 app.command()(classifier.classifier)
 app.command()(train.train)
 app.command()(index.index)
+app.command()(add.add)
+app.command()(remove.remove)
+app.command()(compact.compact)
 app.command("eval")(evaluate.evaluate)
 app.command()(query.query)
 app.command()(chat.chat)
+app.command()(serve.serve)
 app.command()(info.info)
 
 

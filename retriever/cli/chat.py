@@ -1,8 +1,20 @@
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
-from retriever.cli.options import Author, Index, Mined, Persona, PersonaFile, persona_from
+from retriever.cli.options import (
+    AllowRepeats,
+    Author,
+    Character,
+    Index,
+    Mined,
+    Persona,
+    PersonaFile,
+    Where,
+    filter_from,
+    persona_from,
+)
 from retriever.cli.output import printable
 
 
@@ -12,21 +24,35 @@ def chat(
     persona_file: PersonaFile = None,
     corpus: Mined = None,
     author: Author = None,
+    character: Character = None,
+    where: Where = None,
+    allow_repeats: AllowRepeats = False,
 ) -> None:
     """Talk to a persona: one message a line, typed or piped."""
-    from retriever import Engine
+    from retriever import Engine, Query
 
-    sentences = persona_from(persona, persona_file, corpus, author)
+    query = Query(
+        [],
+        persona=persona_from(persona, persona_file, corpus, author),
+        k=1,
+        character=character,
+        where=filter_from(where),
+        allow_repeats=allow_repeats,
+    )
     engine = Engine.load(index)
+    sentences = engine.index.current().check(query).persona  # a wrong name is told before the first message
     is_typed = sys.stdin.isatty()
     if is_typed:
         print(*map(printable, sentences), "(Ctrl-D or /quit ends the chat.)", sep="\n", file=sys.stderr)
     history: list[str] = []
     for message in _messages(is_typed):
         history.append(message)
-        replies = engine.reply(history, persona=sentences, k=1)
+        replies = engine.answer([replace(query, history=history)])[0].replies
         if not replies:
-            sys.exit(f"Error: every reply in {index} has been said. Index more replies, or start a new chat.")
+            sys.exit(
+                f"Error: every reply that {printable(str(index))} allows has been said. "
+                "Add replies, start a new chat, or pass --allow-repeats."
+            )
         history.append(replies[0].text)
         print("bot> " * is_typed + printable(replies[0].text), flush=True)
 

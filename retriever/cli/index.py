@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from retriever.cli.options import Data, Format, Json, ModelPath, Output, TextColumn
+from retriever.cli.options import Data, Format, Json, ModelPath, Output, Personas, TextColumn
 from retriever.cli.output import show
 from retriever.engine.limits import RECALL_TARGET
 
@@ -12,6 +12,7 @@ def index(
     output: Output,
     model: ModelPath = None,
     text_column: TextColumn = None,
+    personas: Personas = None,
     recall: Annotated[float, Option(help="The recall@10 that a large index is tuned to.")] = RECALL_TARGET,
     format: Format = None,
     as_json: Json = False,
@@ -19,5 +20,7 @@ def index(
     """Build an index from reply banks, or from the responses in dialogues."""
     from retriever.engine.build import build_index
 
-    record = build_index(data, output, model=model, format=format, text_column=text_column, recall=recall)
-    show({name: record[name] for name in ("replies", "duplicates_dropped", "segments")}, as_json)
+    record = build_index(
+        data, output, model=model, format=format, text_column=text_column, recall=recall, personas=personas
+    )
+    show({name: record[name] for name in ("replies", "duplicates_dropped", "personas", "segments")}, as_json)

@@ -20,6 +20,17 @@ TextColumn = Annotated[str | None, Option(help="The column of a reply bank that 
 ModelPath = Annotated[str | None, Option("--model", help="A model folder. The shipped model if left out.")]
 Persona = Annotated[list[str] | None, Option(metavar="SENTENCE", help="A persona sentence. Repeat for more.")]
 PersonaFile = Annotated[Path | None, Option(help="A text file with one persona sentence a line.")]
+Personas = Annotated[
+    Path | None, Option(metavar="FILE", help="Named personas: a table with character and persona columns.")
+]
+Character = Annotated[
+    str | None, Option(metavar="NAME", help="Speak as this character, with its stored persona and its lines.")
+]
+Where = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN=VALUE", help="Only replies with this value. Repeat a column to allow several."),
+]
+AllowRepeats = Annotated[bool, Option("--allow-repeats", help="A reply may repeat an earlier turn.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON, and nothing else, on stdout.")]
 Corpus = Annotated[Path, Argument(metavar="CORPUS", help="A corpus folder of Reddit data.")]
 Mined = Annotated[Path | None, Option("--corpus", help="A folder made by `retriever mine`, for --author.")]
@@ -36,6 +47,16 @@ Ray = Annotated[
     str | None,
     Option(metavar="ADDRESS", help="Run on this Ray cluster, whose nodes can all reach the output."),
 ]
+
+
+def filter_from(pairs: list[str] | None) -> dict[str, list[str]]:
+    where: dict[str, list[str]] = {}
+    for pair in pairs or ():
+        column, equals, value = pair.partition("=")
+        if not equals:
+            raise InputError(f"--where {pair!r} has no value. Write it as COLUMN=VALUE.")
+        where.setdefault(column.strip().lower(), []).append(value)
+    return where
 
 
 def persona_from(

@@ -1,58 +1,86 @@
-"""What an index stores of each reply beside its vector: the row as it was given, and its token ids."""
+"""An index's replies as of one commit. Rows are numbered through all its parts."""
 
-from collections.abc import Iterator
-from typing import Any
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
 
 import numpy as np
-import pyarrow as pa
-import xxhash
-from numpy.typing import NDArray
 
-from corpora.artifacts import Artifact, Draft
-from indexes.arrays import append_array, map_array
-from indexes.codes import Codes, Rows
+from corpora.artifacts import Artifact
+from indexes.codes import Floats, Rows
+from indexes.segment import Found
+from retriever.engine.characters import load_personas
+from retriever.engine.filters import Filters, Selection
+from retriever.engine.part import Part
 from retriever.models.replies import EncodedReplies
 
-ROW_SCHEMA = pa.schema([(name, pa.string()) for name in ("text", "id", "metadata")])
-ROWS, _TOKENS, _OFFSETS = "replies.arrow", "tokens.bin", "token_offsets.i64"
-
-
-def row_hash(text: str, own_id: str | None, metadata: str | None) -> int:
-    """Equal for duplicate rows; and the id of a row without its own, the same in every index."""
-    own_id, metadata = own_id or "", metadata or ""
-    return xxhash.xxh3_64_intdigest(f"{len(own_id)} {len(metadata)} {own_id}{metadata}{text}".encode())
+_NOTHING = Found(np.empty(0, np.int64), np.empty(0, np.float32))
 
 
 class Bank:
-    """One segment's replies, memory-mapped."""
+    def __init__(self, index: Artifact, earlier: Sequence[Part] = ()) -> None:
+        """Those of the `earlier` parts that are still in the index are not loaded again."""
+        self.index = index
+        self.parts = [
+            next((part for part in earlier if part.files == index.files_in(f"{info['name']}/")), None)
+            or Part(index, info)
+            for info in index.info["segments"]
+        ]
+        self._starts = list(accumulate(map(len, self.parts), initial=0))
+        self.filters = Filters(self.parts, load_personas(index))
+        self.has_prompts = any(part.prompts for part in self.parts)
 
-    def __init__(self, index: Artifact, info: dict[str, Any], codes: Codes) -> None:
-        name = info["name"]
-        table = pa.ipc.open_file(pa.memory_map(str(index.path(f"{name}/{ROWS}")))).read_all()
-        self._texts, self._ids, self._metadata = table.columns
-        tokens = map_array(index.path(f"{name}/{_TOKENS}"), info["token_type"])
-        self.encoded = EncodedReplies(codes, tokens, map_array(index.path(f"{name}/{_OFFSETS}"), "<i8"))
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def search(
+        self, queries: Floats, count: int, *, exact: bool = False, among: Selection | None = None
+    ) -> list[Found]:
+        """For each query, the replies with the highest first score."""
+        by_part = [
+            part.segment.search(queries, count, exact=exact, among=among[number].replies if among else None)
+            for number, part in enumerate(self.parts)
+        ]
+        return [self._merged([found[number] for found in by_part], count) for number in range(len(queries))]
+
+    def search_prompts(self, turn: Floats, count: int, *, exact: bool, among: Selection | None) -> Found:
+        """The replies of the prompts that are most like a turn. A reply comes once for each such prompt."""
+        by_part = []
+        for number, part in enumerate(self.parts):
+            found = _NOTHING
+            if part.prompts:
+                subset = among[number].prompts if among else None
+                (found,) = part.prompts.segment.search(turn[None], count, exact=exact, among=subset)
+                found = Found(part.prompts.owners[found.rows], found.scores)
+            by_part.append(found)
+        return self._merged(by_part, count)
+
+    def encoded(self, rows: Rows) -> EncodedReplies:
+        """Of one or more rows, in ascending order."""
+        runs = zip(self.parts, self._starts, pairwise(rows.searchsorted(self._starts)), strict=False)
+        return EncodedReplies.join(
+            [
+                part.encoded.take(rows[first:last] - start)
+                for part, start, (first, last) in runs
+                if first < last
+            ]
+        )
+
+    def locate(self, row: int) -> tuple[Part, int]:
+        number = bisect_right(self._starts, row) - 1
+        return self.parts[number], row - self._starts[number]
 
     def text(self, row: int) -> str:
-        text: str = self._texts[row].as_py()
-        return text
-
-    def id(self, row: int) -> str:
-        return self._ids[row].as_py() or f"{row_hash(self.text(row), None, self._metadata[row].as_py()):016x}"
+        part, own_row = self.locate(row)
+        return part.text(own_row)
 
     def texts(self) -> Iterator[str]:
-        for chunk in self._texts.chunks:
-            yield from chunk.to_pylist()
+        for part in self.parts:
+            for chunk in part.table["text"].chunks:
+                yield from chunk.to_pylist()
 
-
-class TokenWriter:
-    def __init__(self, draft: Draft, name: str, vocabulary: int) -> None:
-        self.type = "<u2" if vocabulary <= 2**16 else "<u4"
-        self._tokens, self._offsets = draft.path(f"{name}/{_TOKENS}"), draft.path(f"{name}/{_OFFSETS}")
-        self._written = 0
-        append_array(self._offsets, np.zeros(1), "<i8")
-
-    def add(self, tokens: NDArray[Any], lengths: Rows) -> None:
-        append_array(self._tokens, tokens, self.type)
-        append_array(self._offsets, self._written + lengths.cumsum(), "<i8")
-        self._written += len(tokens)
+    def _merged(self, by_part: list[Found], count: int) -> Found:
+        if len(by_part) <= 1:
+            return by_part[0] if by_part else _NOTHING
+        rows = [found.rows + start for found, start in zip(by_part, self._starts, strict=False)]
+        return Found.best_of(np.concatenate(rows), np.concatenate([found.scores for found in by_part]), count)

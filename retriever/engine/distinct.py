@@ -1,21 +1,35 @@
 """Writes a stream of replies to an Arrow file without its duplicates, holding only their hashes."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from corpora.drafts import Draft
 from corpora.errors import InputError
 from corpora.progress import progress
-from retriever.engine.bank import ROW_SCHEMA, row_hash
+from retriever.engine.labels import Labels
+from retriever.engine.part import ROW_SCHEMA, map_table, row_hash
 
 
-def write_distinct(turns: Iterable[pl.DataFrame], path: Path, source: str) -> tuple[int, int]:
-    """Keep the first of equal rows, in order. Returns the counts kept and dropped."""
-    spool = path.with_suffix(".all")
+class Distinct(NamedTuple):
+    path: Path
+    kept: int
+    duplicates: int
+
+    def labels(self) -> Labels:
+        return Labels.of(map_table(self.path)["metadata"])
+
+
+@contextmanager
+def distinct_rows(turns: Iterable[pl.DataFrame], draft: Draft, source: str) -> Iterator[Distinct]:
+    """The first of equal rows, in order, in a file that lasts for the block."""
+    path, spool = draft.path("distinct.arrow"), draft.path("all.arrow")
     rows, ids = _spool(turns, spool)
     if not len(rows):
         raise InputError(f"{source} holds no replies. Give a reply bank, or dialogues with responses.")
@@ -33,7 +47,8 @@ def write_distinct(turns: Iterable[pl.DataFrame], path: Path, source: str) -> tu
                 )
             writer.write_batch(batch.filter(keep[here]))
     spool.unlink()
-    return int(keep.sum()), int((~keep).sum())
+    yield Distinct(path, int(keep.sum()), int((~keep).sum()))
+    path.unlink()
 
 
 def read_rows(path: Path) -> Iterator[pa.RecordBatch]:
@@ -44,7 +59,7 @@ def read_rows(path: Path) -> Iterator[pa.RecordBatch]:
 
 def _spool(turns: Iterable[pl.DataFrame], path: Path) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
     """Write every reply. Returns a hash of each row, and of its id (0 where it has none)."""
-    rows, ids = [], []
+    rows, ids = [np.empty(0, np.uint64)], [np.empty(0, np.uint64)]
     with (
         path.open("wb") as file,
         pa.ipc.new_file(file, ROW_SCHEMA) as writer,

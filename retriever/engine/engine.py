@@ -1,68 +1,95 @@
-"""One turn: read the conversation, search the index, re-rank, and leave out repeats."""
+"""The one engine behind the command line, the Python API and the server."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from corpora.artifacts import open_artifact
-from corpora.errors import InputError
-from corpora.repeats import Said
-from indexes.codes import best
-from indexes.segment import Segment
 from retriever.engine.bank import Bank
-from retriever.engine.limits import MOST_REPLIES, SHORTLIST
+from retriever.engine.live import LiveIndex
+from retriever.engine.queries import Answer, Query, Reply
 from retriever.models.checks import as_texts
 from retriever.models.model import Model
 
-
-@dataclass(frozen=True, slots=True)
-class Reply:
-    id: str
-    text: str
-    score: float
-    items: tuple[Any, ...] = ()
+_ANSWERED_AT_ONCE = 64
 
 
 class Engine:
-    """Answers from an index, with the model that the index carries. Threads may share one."""
+    """Answers from an index, with the model it carries, and follows its changes. Threads may share one."""
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        (info,) = model.artifact.info["segments"]
-        self.segment = Segment.load(model.artifact, info)
-        self.bank = Bank(model.artifact, info, self.segment.codes)
+    def __init__(self, index: LiveIndex) -> None:
+        self.index = index
 
     @classmethod
     def load(cls, path: str | Path, *, float32: bool = False, rerank: bool = True) -> "Engine":
         """Open a folder made by `retriever index`. The options are those of `Model.load`."""
-        return cls(Model(open_artifact(path, "index"), float32=float32, rerank=rerank))
+        return cls(LiveIndex(Path(path), float32=float32, rerank=rerank))
+
+    @property
+    def model(self) -> Model:
+        return self.index.current().model
+
+    @property
+    def bank(self) -> Bank:
+        return self.index.current().bank
+
+    @property
+    def characters(self) -> dict[str, list[str]]:
+        """Each one's stored persona, which is empty if it only has lines."""
+        return {name: list(persona) for name, persona in self.bank.filters.characters.values()}
 
     def __len__(self) -> int:
-        return len(self.segment)
+        return len(self.bank)
 
     def reply(
-        self, history: Sequence[str], *, persona: Sequence[str] | None = None, k: int = 5, exact: bool = False
+        self,
+        history: Sequence[str],
+        *,
+        persona: Sequence[str] | None = None,
+        k: int = 5,
+        character: str | None = None,
+        where: Mapping[str, Any] | None = None,
+        exact: bool = False,
+        allow_repeats: bool = False,
     ) -> list[Reply]:
-        """The `k` best replies, best first; fewer only if the index has no more that are unsaid.
+        """The `k` best replies, best first; fewer only if no more pass the filters and are unsaid."""
+        query = Query(
+            history,
+            persona=persona,
+            k=k,
+            character=character,
+            where=where,
+            exact=exact,
+            allow_repeats=allow_repeats,
+        )
+        return self.answer([query])[0].replies
 
-        `history` is oldest first and ends with the partner's turn. `exact` scans every stored vector.
-        """
-        if not 1 <= k <= MOST_REPLIES:
-            raise InputError(f"k is {k}. Ask for 1 to {MOST_REPLIES:,} replies.")
-        history = as_texts(history, "history")
-        context, said = self.model.read(history, persona), Said(history)
-        wanted = max(SHORTLIST, k)
-        while True:
-            rows, _ = self.segment.search(context.query, wanted, exact=exact)
-            scores = self.model.match(context, self.bank.encoded, rows)
-            order = best(scores, len(scores))
-            replies = []
-            for row, score in zip(rows[order].tolist(), scores[order].tolist(), strict=True):
-                if (text := self.bank.text(row)) not in said:
-                    replies.append(Reply(self.bank.id(row), text, score))
-                    if len(replies) == k:
-                        return replies
-            if wanted >= len(self):
-                return replies
-            wanted *= 2
+    def answer(self, queries: Iterable[Query]) -> list[Answer]:
+        """Many conversations at once, which is quicker than one by one."""
+        snapshot = self.index.current()
+        turns = list(map(snapshot.check, queries))
+        starts = range(0, len(turns), _ANSWERED_AT_ONCE)
+        return [answer for at in starts for answer in snapshot.answer(turns[at : at + _ANSWERED_AT_ONCE])]
+
+    def add(self, replies: Iterable[str | Mapping[str, Any]], *, replace: bool = False) -> dict[str, Any]:
+        """Add texts, or rows with `text` and other columns, as `retriever add` does."""
+        from retriever.engine.adding import add_replies, as_turns  # these bring in Polars
+
+        return add_replies(self.index.folder, as_turns(replies), "`replies`", replace=replace)
+
+    def remove(
+        self,
+        ids: Sequence[str] | None = None,
+        *,
+        texts: Sequence[str] | None = None,
+        where: Mapping[str, Any] | None = None,
+        character: str | None = None,
+        missing_ok: bool = False,
+    ) -> dict[str, Any]:
+        """Remove replies, from the disk too, as `retriever remove` does."""
+        from retriever.engine.removing import Wanted, remove_replies
+
+        rows = [Wanted(text) for text in as_texts(texts, "texts")]
+        named = None if ids is None and texts is None else (as_texts(ids, "ids"), rows)
+        return remove_replies(
+            self.index.folder, named, where=where, character=character, missing_ok=missing_ok
+        )

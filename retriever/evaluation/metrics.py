@@ -9,13 +9,6 @@ from numpy.typing import NDArray
 
 CUTOFFS = (1, 3, 5, 10)
 _Z = NormalDist().inv_cdf(0.975)
-# Equal candidates can differ in the last bits with their place in a matrix product.
-_TIE = 1e-4
-
-
-def gold_rank(gold: float, others: NDArray[Any]) -> int:
-    """1 is best. Ties count against the gold reply, and so does a score that is not a number."""
-    return 1 + int(np.count_nonzero(~(others < gold - _TIE)))
 
 
 def summarise(ranks: Sequence[int | None], dialogues: Sequence[int]) -> dict[str, Any]:

@@ -1,8 +1,6 @@
 """The gold reply's rank in each example: among its candidates, or among a whole index."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
-from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +9,14 @@ from corpora.example import Example
 from corpora.progress import progress
 from corpora.repeats import Said, wording
 from indexes.codes import Codes, Floats
-from retriever.engine.engine import Engine
 from retriever.engine.limits import SHORTLIST
+from retriever.engine.queries import Query
+from retriever.engine.turns import Snapshot
 from retriever.evaluation.bm25 import Bm25
 from retriever.evaluation.candidates import CandidateSets
-from retriever.evaluation.metrics import gold_rank
-from retriever.models.inputs import memory_slots
+from retriever.models.checks import as_persona
 from retriever.models.model import Context, Model
+from retriever.models.ranking import gold_rank
 from retriever.models.replies import EncodedReplies
 
 _AT_ONCE = 256
@@ -31,23 +30,25 @@ class Outcome(NamedTuple):
 def among_candidates(model: Model, examples: Sequence[Example], sets: CandidateSets) -> Iterator[Outcome]:
     replies = _encode(model, sets.texts)
     for context, rows in zip(_contexts(model, examples), sets.rows, strict=True):
-        scores = model.match(context, replies, rows)
+        scores = model.match(context, replies.take(rows))
         yield _outcome(scores[0], sets.texts[rows[0]], scores[1:], [sets.texts[row] for row in rows[1:]])
 
 
-def among_index(engine: Engine, examples: Sequence[Example]) -> Iterator[Outcome]:
+def among_index(index: Snapshot, examples: Sequence[Example]) -> Iterator[Outcome]:
     """As if the gold reply were in the index, in place of any rows with its wording."""
-    model, bank = engine.model, engine.bank
+    model, bank = index.model, index.bank
     golds = _encode(model, [example.response for example in examples])
     for number, (example, context) in enumerate(zip(examples, _contexts(model, examples), strict=True)):
         gold, said, gold_wording = np.array([number]), Said(example.history), wording(example.response)
-        rows, first_scores = engine.segment.search(context.query, SHORTLIST)
+        ((rows, first_scores),) = bank.search(context.query[None], SHORTLIST)
         is_reached = len(rows) < SHORTLIST or golds.codes.score(context.query, gold)[0] > first_scores[-1]
         is_reached = is_reached and example.response not in said
+        prompted = index.prompted(index.check(Query(example.history)), context)
+        rows = np.union1d(rows, prompted.rows if prompted else rows)
         texts = [bank.text(row) for row in rows.tolist()]
         rivals = [i for i, text in enumerate(texts) if text not in said and wording(text) != gold_wording]
-        scores = model.match(context, bank.encoded, rows)[rivals]
-        gold_score = model.match(context, golds, gold)[0] if is_reached else None
+        scores = index.rescore(context, rows, prompted)[rivals]
+        gold_score = model.match(context, golds.take(gold))[0] if is_reached else None
         yield _outcome(gold_score, example.response, scores, [texts[i] for i in rivals])
 
 
@@ -58,9 +59,9 @@ def bm25_among_candidates(examples: Sequence[Example], sets: CandidateSets) -> I
         yield gold_rank(scores[0], scores[1:])
 
 
-def bm25_among_index(engine: Engine, examples: Sequence[Example]) -> Iterator[int | None]:
+def bm25_among_index(index: Snapshot, examples: Sequence[Example]) -> Iterator[int | None]:
     """Under the engine's rules: the same shortlist length, no repeats, no second copy of the gold reply."""
-    texts = list(progress("Reading", engine.bank.texts(), total=len(engine), unit="replies"))
+    texts = list(progress("Reading", index.bank.texts(), total=len(index.bank), unit="replies"))
     bm25 = Bm25(texts + [example.response for example in examples])
     for number, example in enumerate(progress("BM25", examples, unit="examples")):
         scores, said, gold_wording = bm25.scores(example), Said(example.history), wording(example.response)
@@ -88,10 +89,8 @@ def _encode(model: Model, texts: list[str]) -> EncodedReplies:
 
 
 def _contexts(model: Model, examples: Sequence[Example]) -> Iterator[Context]:
-    for number, example in enumerate(progress("Scoring", examples, unit="examples")):
-        if number % _AT_ONCE == 0:  # fills the cache in batches, which changes no vector
-            ahead = examples[number : number + _AT_ONCE]
-            slots = (zip(*memory_slots(model.config, e.persona, e.history), strict=True) for e in ahead)
-            ordered = sorted(chain(*slots), key=itemgetter(1))
-            model.remember([text for text, _ in ordered], [role for _, role in ordered])
-        yield model.read(example.history, example.persona)
+    with progress("Scoring", total=len(examples), unit="examples") as bar:
+        for start in range(0, len(examples), _AT_ONCE):
+            ahead = examples[start : start + _AT_ONCE]
+            yield from model.read_all((example.history, as_persona(example.persona)) for example in ahead)
+            bar.update(len(ahead))

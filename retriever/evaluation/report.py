@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from corpora.errors import InputError
 from corpora.example import Example
 from retriever.engine.engine import Engine
 from retriever.evaluation import ranks
@@ -37,8 +38,11 @@ def evaluate(
         examples = [replace(example, persona=()) for example in examples]
     count: float
     if isinstance(scorer, Engine):
-        protocol, count = "index", len(scorer)
-        outcomes, baseline = ranks.among_index(scorer, examples), ranks.bm25_among_index(scorer, examples)
+        index = scorer.index.current()
+        protocol, count = "index", len(index.bank)
+        if not count:
+            raise InputError(f"{scorer.index.folder} has no replies. Add some.")
+        outcomes, baseline = ranks.among_index(index, examples), ranks.bm25_among_index(index, examples)
     else:
         if same_forum:
             protocol = f"drawn from the same subreddit, seed {seed}"

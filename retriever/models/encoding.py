@@ -1,6 +1,5 @@
 """Texts through the encoder. Only texts of one length share a batch, so none depends on its neighbours."""
 
-import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
@@ -12,6 +11,7 @@ from cachetools import LRUCache
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from corpora.cores import core_count
 from corpora.repeats import MOST_CHARACTERS
 from indexes.codes import Floats, Rows
 from retriever.models.runtime import Runner
@@ -33,8 +33,7 @@ class TextEncoder:
     def __init__(self, tokenizer: Tokenizer, run: Runner) -> None:
         self._tokenizer, self._run = tokenizer, run
         self.vocabulary = tokenizer.get_vocab_size()
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self._pool = ThreadPoolExecutor(cores)
+        self._pool = ThreadPoolExecutor(core_count())
         self._cache: LRUCache[str, Memory] = LRUCache(
             _CACHE_BYTES, lambda memory: sum(a.nbytes for a in memory)
         )

@@ -3,7 +3,8 @@
 import shutil
 from pathlib import Path
 
-from corpora.artifacts import Artifact, Draft, open_artifact
+from corpora.artifacts import Artifact, open_artifact
+from corpora.drafts import Draft
 
 _SHIPPED = Path(__file__).parents[1] / "data"
 DEFAULT_MODEL = _SHIPPED / "model"

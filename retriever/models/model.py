@@ -1,6 +1,7 @@
 """A trained model, as it serves."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,11 +15,13 @@ from retriever.models import files
 from retriever.models.checks import as_persona, as_texts
 from retriever.models.config import NetworkConfig
 from retriever.models.encoding import Memory, TextEncoder
-from retriever.models.inputs import PADDING, PERSONA, memory_slots, word_counts
+from retriever.models.inputs import LAST_TURN, PADDING, PERSONA, memory_slots, word_counts
 from retriever.models.replies import EncodedReplies
 from retriever.models.runtime import int8_runners
 
 _RERANKED_AT_ONCE = 256
+
+Slot = tuple[str, int]  # a text and its role
 
 
 class Context(NamedTuple):
@@ -29,6 +32,11 @@ class Context(NamedTuple):
     states: Floats
     roles: Rows
     words: Floats
+
+    @property
+    def last_turn(self) -> Floats | None:
+        """Its vector, unless the conversation is yet to start."""
+        return next(iter(self.vectors[self.roles == LAST_TURN]), None)
 
 
 class Model:
@@ -65,7 +73,7 @@ class Model:
         context, texts = self.read(history, persona), as_texts(candidates, "candidates")
         if not texts:
             return []
-        scores: list[float] = self.match(context, self.encode(texts), np.arange(len(texts))).tolist()
+        scores: list[float] = self.match(context, self.encode(texts)).tolist()
         return scores
 
     def encode(self, replies: Sequence[str]) -> EncodedReplies:
@@ -73,9 +81,30 @@ class Model:
         return EncodedReplies.of(Codes.of(vectors), tokens, lengths)
 
     def read(self, history: Sequence[str], persona: Sequence[str] | None) -> Context:
-        texts, slot_roles = memory_slots(self.config, as_persona(persona), as_texts(history, "history"))
-        memories = self.remember(texts or [""], slot_roles)
-        roles = np.array(slot_roles or [PADDING], np.int64)
+        return next(self.read_all([(as_texts(history, "history"), as_persona(persona))]))
+
+    def read_all(self, conversations: Iterable[tuple[Sequence[str], Sequence[str]]]) -> Iterator[Context]:
+        """From checked pairs of history and persona. Their new texts are encoded together."""
+        slots = [
+            list(zip(*memory_slots(self.config, persona, history), strict=True)) or [("", PADDING)]
+            for history, persona in conversations
+        ]
+        memories = self._remember(set(chain(*slots)))
+        for own in slots:
+            yield self._context(
+                [memories[slot] for slot in own], np.array([role for _, role in own], np.int64)
+            )
+
+    def _remember(self, slots: set[Slot]) -> dict[Slot, Memory]:
+        """Encode slots, or fetch them from the cache."""
+        light = {slot for slot in slots if slot[1] == PERSONA} if self._persona_encoder else set()
+        memories: dict[Slot, Memory] = {}
+        for encoder, own in ((self._persona_encoder, light), (self.encoder, slots - light)):
+            if encoder:
+                memories.update(zip(own, encoder.memories([text for text, _ in own]), strict=True))
+        return memories
+
+    def _context(self, memories: list[Memory], roles: Rows) -> Context:
         vectors = np.array([memory.vector for memory in memories])
         query, states = self._run["query"](vectors, np.array([memory.state for memory in memories]), roles)
         longest = max(len(memory.words) for memory in memories)
@@ -84,23 +113,16 @@ class Model:
             padded[: len(memory.words)] = memory.words
         return Context(query, vectors, states, roles, words)
 
-    def remember(self, texts: Sequence[str], roles: Sequence[int]) -> list[Memory]:
-        """Encode slots, or fetch them from the cache. Persona sentences come first."""
-        if not self._persona_encoder:
-            return self.encoder.memories(texts)
-        count = roles.count(PERSONA)
-        return self._persona_encoder.memories(texts[:count]) + self.encoder.memories(texts[count:])
-
-    def match(self, context: Context, replies: EncodedReplies, rows: Rows) -> Floats:
-        """The final scores of some rows of `replies`."""
-        if len(rows) > _RERANKED_AT_ONCE:
-            parts = np.array_split(rows, -(-len(rows) // _RERANKED_AT_ONCE))
-            return np.concatenate([self.match(context, replies, part) for part in parts])
-        vectors = replies.codes.vectors(rows)
+    def match(self, context: Context, replies: EncodedReplies) -> Floats:
+        """The replies' final scores."""
+        if len(replies) > _RERANKED_AT_ONCE:
+            runs = np.array_split(np.arange(len(replies)), -(-len(replies) // _RERANKED_AT_ONCE))
+            return np.concatenate([self.match(context, replies.take(rows)) for rows in runs])
+        vectors = replies.codes.vectors()
         scores: Floats = vectors @ context.query
         if self.reranks:
             (scores,) = self._run["rerank"](
-                scores, *context[1:], *word_counts(*replies.tokens_of(rows)), vectors
+                scores, *context[1:], *word_counts(replies.tokens, replies.lengths), vectors
             )
         return scores
 

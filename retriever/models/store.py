@@ -13,7 +13,8 @@ from safetensors.torch import load_file, save, save_file
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from corpora.artifacts import Artifact, Draft
+from corpora.artifacts import Artifact
+from corpora.drafts import Draft
 from corpora.progress import progress
 from retriever.models import files
 from retriever.models.base import Pretrained, load_base

@@ -15,7 +15,7 @@ from lightning.pytorch import Trainer
 from lightning.pytorch.utilities.exceptions import SIGTERMException
 from safetensors.torch import save
 
-from corpora.artifacts import Draft, write_artifact
+from corpora.drafts import Draft, write_artifact
 from corpora.example import Example, Shard
 from retriever.models import files
 from retriever.models.config import BASE_ENCODER

@@ -6,20 +6,21 @@ from pathlib import Path
 import pytest
 
 from corpora import artifacts
-from corpora.artifacts import MANIFEST, open_artifact, write_artifact
+from corpora.artifacts import MANIFEST, open_artifact
+from corpora.drafts import write_artifact
 from corpora.errors import InputError
 
 STALLING_WRITER = """
 import sys, time
-from corpora import artifacts
+from corpora import drafts
 
 def stall(*_):
     print("stalled", flush=True)
     time.sleep(60)
 
 if sys.argv[2] == "committing":
-    artifacts._flush = stall
-with artifacts.write_artifact(sys.argv[1], "model") as draft:
+    drafts._flush = stall
+with drafts.write_artifact(sys.argv[1], "model") as draft:
     draft.path("weights").write_text("new")
     if sys.argv[2] == "writing":
         stall()
@@ -81,7 +82,7 @@ def test_a_damaged_manifest_is_named(model, change):
 
 def test_a_newer_format_asks_for_an_upgrade(model):
     manifest = json.loads((model / MANIFEST).read_text())
-    (model / MANIFEST).write_text(json.dumps(manifest | {"format_version": artifacts.FORMAT_VERSION + 1}))
+    (model / MANIFEST).write_text(json.dumps(manifest | {"format_version": manifest["format_version"] + 1}))
     with pytest.raises(InputError, match="Upgrade persona-retriever"):
         open_artifact(model)
 

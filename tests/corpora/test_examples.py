@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from corpora.artifacts import write_artifact
+from corpora.drafts import write_artifact
 from corpora.errors import InputError
 from corpora.example import Example
 from corpora.examples import read_examples

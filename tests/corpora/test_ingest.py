@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from corpora import schema
-from corpora.artifacts import open_artifact, write_artifact
+from corpora.artifacts import open_artifact
+from corpora.drafts import write_artifact
 from corpora.errors import InputError
 from corpora.examples import read_examples
 from corpora.ingest import ingest

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest, rankdata
 
-from retriever.evaluation.metrics import gold_rank, interval, summarise
+from retriever.evaluation.metrics import interval, summarise
+from retriever.models.ranking import gold_rank
 
 
 @given(st.lists(st.integers(0, 5), min_size=2, max_size=30))

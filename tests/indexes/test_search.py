@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpora.artifacts import open_artifact, write_artifact
+from corpora.artifacts import open_artifact
+from corpora.drafts import write_artifact
 from indexes.codes import Codes, best
 from indexes.segment import Segment
 from indexes.writer import MOST_ROWS_SCANNED, SegmentWriter

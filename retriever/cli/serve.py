@@ -1,0 +1,26 @@
+from typing import Annotated
+
+from typer import Option
+
+from retriever.cli.options import Index
+
+
+def serve(
+    index: Index,
+    host: Annotated[
+        str, Option(help="Any address but this machine's own needs RETRIEVER_API_KEY to be set.")
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
+    workers: Annotated[int, Option(min=1, max=1024, help="Processes. They share the mapped index.")] = 1,
+    allow_host: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A Host header to accept, such as a proxy's.")
+    ] = None,
+    cors: Annotated[
+        list[str] | None, Option(metavar="ORIGIN", help="Let pages from this origin call the API.")
+    ] = None,
+) -> None:
+    """Serve an index over HTTP: a JSON API, OpenAI's chat API and a web page."""
+    from retriever.server.run import run
+    from retriever.server.settings import Settings
+
+    run(Settings(str(index), host, port, workers, tuple(allow_host or ()), tuple(cors or ())))

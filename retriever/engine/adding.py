@@ -1,0 +1,86 @@
+"""Adds replies and personas to an index."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from corpora.errors import InputError
+from corpora.layouts.registry import read_records
+from corpora.names import quoted
+from corpora.source import Source
+from retriever.engine.cast import check_cast
+from retriever.engine.change import Change, change_index
+from retriever.engine.characters import COLUMN, Personas, save_personas, without
+from retriever.engine.distinct import distinct_rows
+from retriever.engine.labels import Labels
+from retriever.engine.lookup import rows_of, with_ids, with_texts
+from retriever.engine.part import ROW_SCHEMA, map_table, reply_id, row_hash
+from retriever.models.checks import as_texts
+
+
+def add_replies(
+    folder: str | Path,
+    turns: Iterable[pl.DataFrame] | None,
+    source: str,
+    *,
+    personas: Personas | None = None,
+    replace: bool = False,
+) -> dict[str, Any]:
+    """With `replace`, a reply takes the place of the one with its id. A persona always does that by name."""
+    with change_index(folder) as change, ExitStack() as spool:
+        filters, duplicates, given = change.bank.filters, 0, ROW_SCHEMA.empty_table()
+        if turns is not None:
+            rows = spool.enter_context(distinct_rows(turns, change.draft, source))
+            given, duplicates = map_table(rows.path), rows.duplicates
+        cast = without(filters.personas, list(personas or {})) | (personas or {})
+        if personas:
+            save_personas(change.draft, cast)
+        if cast or filters.characters:
+            check_cast(cast, Labels.of(given["metadata"]), filters.values(COLUMN))
+        change.new = _not_held(change, given)
+        replaced = _give_way(change, source, replace)
+        change.write()
+    return {
+        "added": len(change.new) - replaced,
+        "replaced": replaced,
+        "duplicates_dropped": duplicates + len(given) - len(change.new),
+        "replies": change.draft.info["replies"],
+    }
+
+
+def as_turns(replies: Iterable[str | Mapping[str, Any]]) -> Iterator[pl.DataFrame]:
+    if isinstance(replies, str | Mapping):
+        raise InputError("`replies` is a list of texts or rows, not one. Put it in a list.")
+    records = [dict(reply) if isinstance(reply, Mapping) else {"text": reply} for reply in replies]
+    for record in records:
+        as_texts([*record, *(cell for cell in record.values() if isinstance(cell, str))], "replies")
+    return read_records(Source(Path("`replies`")), "item", enumerate(records, 1))
+
+
+def _not_held(change: Change, given: pa.Table) -> pa.Table:
+    alike = (part.table.filter(with_texts(part, given["text"])) for part in change.bank.parts)
+    # By id, so that a row which comes back with its hash as its id is still the same row.
+    held = {row_hash(row[0], reply_id(*row), row[2]) for table in alike for row in rows_of(table)}
+    is_new = (row_hash(row[0], reply_id(*row), row[2]) not in held for row in rows_of(given))
+    return given.filter(np.fromiter(is_new, np.bool_, len(given))) if held else given
+
+
+def _give_way(change: Change, source: str, replace: bool) -> int:
+    """Take out the replies whose ids the new ones have, and count them."""
+    replaced = 0
+    for part, keep in zip(change.bank.parts, change.keep, strict=True):
+        taken = with_ids(part, change.new["id"])
+        if taken.any() and not replace:
+            taken_id = reply_id(*next(rows_of(part.table.slice(int(taken.argmax()), 1))))
+            raise InputError(
+                f"{source} gives the id {quoted(taken_id)} to a reply, and the index has another with it. "
+                "Give it a new id, or pass `--replace` to put it in the other's place."
+            )
+        keep &= ~taken
+        replaced += int(taken.sum())
+    return replaced

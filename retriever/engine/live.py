@@ -1,0 +1,55 @@
+"""Follows an index's folder, so that a change counts from the moment it is committed."""
+
+import logging
+from pathlib import Path
+from threading import Lock
+from time import monotonic
+
+from corpora.artifacts import between_commits, commit_stamp, open_artifact
+from corpora.errors import InputError
+from retriever.engine.bank import Bank
+from retriever.engine.turns import Snapshot
+from retriever.models import files
+from retriever.models.model import Model
+
+_RETRY_SECONDS = 2
+
+logger = logging.getLogger(__name__)
+
+
+class LiveIndex:
+    def __init__(self, folder: Path, **model_options: bool) -> None:
+        self._model_options, self._lock, self._retry_at = model_options, Lock(), 0.0
+        self.problem: str | None = None  # why the latest commit is not the one in use
+        self._stamp = self._failed_stamp = commit_stamp(folder)
+        self._snapshot = between_commits(folder, lambda: self._load(folder, None))
+        self.folder = folder.absolute()  # not resolved: a link may be pointed at another index
+
+    def current(self) -> Snapshot:
+        """While a commit is being loaded, callers wait: the earlier state may hold removed replies."""
+        if self.problem or commit_stamp(self.folder) != self._stamp:
+            with self._lock:
+                self._follow()
+        return self._snapshot
+
+    def _follow(self) -> None:
+        stamp = commit_stamp(self.folder)
+        if stamp == self._stamp:
+            self.problem = None
+            return
+        if stamp == self._failed_stamp and monotonic() < self._retry_at:
+            return
+        try:
+            self._snapshot = between_commits(self.folder, lambda: self._load(self.folder, self._snapshot))
+            self._stamp, self.problem = stamp, None
+        except (InputError, OSError) as error:  # such as a copy that is under way
+            if str(error) != self.problem:
+                logger.warning("Still answering from the index as it was. %s", error)
+            self.problem, self._failed_stamp, self._retry_at = str(error), stamp, monotonic() + _RETRY_SECONDS
+
+    def _load(self, folder: Path, earlier: Snapshot | None) -> Snapshot:
+        index = open_artifact(folder, "index", checked=earlier.bank.index if earlier else None)
+        bank = Bank(index, earlier.bank.parts if earlier else ())
+        if earlier and earlier.bank.index.files_in(files.FOLDER) == index.files_in(files.FOLDER):
+            return Snapshot(earlier.model, bank)
+        return Snapshot(Model(index, **self._model_options), bank)

@@ -1,0 +1,74 @@
+"""One immutable run of an index's replies, memory-mapped: rows as they were given, and what is derived."""
+
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import xxhash
+
+from corpora.artifacts import Artifact
+from indexes.arrays import map_array
+from indexes.codes import Rows
+from indexes.segment import Segment
+from retriever.engine.labels import Labels
+from retriever.models.replies import EncodedReplies
+
+ROW_SCHEMA = pa.schema([(name, pa.string()) for name in ("text", "id", "metadata")])
+ROWS, LABELS, TOKENS, OFFSETS = "replies.arrow", "labels.arrow", "tokens.bin", "token_offsets.i64"
+PROMPTS, OWNERS = "prompts", "prompts/owners.i64"
+
+
+def row_hash(text: str, own_id: str | None, metadata: str | None) -> int:
+    """Equal for duplicate rows."""
+    own_id, metadata = own_id or "", metadata or ""
+    return xxhash.xxh3_64_intdigest(f"{len(own_id)} {len(metadata)} {own_id}{metadata}{text}".encode())
+
+
+def reply_id(text: str, own_id: str | None, metadata: str | None) -> str:
+    """The same in every index."""
+    return own_id or f"{row_hash(text, None, metadata):016x}"
+
+
+def map_table(path: Path) -> pa.Table:
+    return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+
+
+class Prompts(NamedTuple):
+    segment: Segment
+    owners: Rows  # the reply of each
+
+
+class Part:
+    def __init__(self, index: Artifact, info: dict[str, Any]) -> None:
+        name = info["name"]
+        self.info, self.files = info, index.files_in(f"{name}/")
+        self.table = map_table(index.path(f"{name}/{ROWS}"))
+        self._texts, self._ids, self._metadata = self.table.columns
+        self.segment = Segment.load(index, info)
+        tokens = map_array(index.path(f"{name}/{TOKENS}"), info["token_type"])
+        offsets = map_array(index.path(f"{name}/{OFFSETS}"), "<i8")
+        self.encoded = EncodedReplies(self.segment.codes, tokens, offsets)
+        self.prompts = None
+        if "prompts" in info:
+            owners = map_array(index.path(f"{name}/{OWNERS}"), "<i8")
+            self.prompts = Prompts(Segment.load(index, info["prompts"]), owners)
+        if f"{name}/{LABELS}" in index.files:
+            self.labels = Labels(map_table(index.path(f"{name}/{LABELS}")))
+
+    @cached_property
+    def labels(self) -> Labels:
+        """Formats 1 and 2 don't store them."""
+        return Labels.of(self._metadata)
+
+    def __len__(self) -> int:
+        return len(self.segment)
+
+    def text(self, row: int) -> str:
+        text: str = self._texts[row].as_py()
+        return text
+
+    def id_and_metadata(self, row: int, text: str) -> tuple[str, dict[str, Any]]:
+        metadata = self._metadata[row].as_py()
+        return reply_id(text, self._ids[row].as_py(), metadata), json.loads(metadata) if metadata else {}

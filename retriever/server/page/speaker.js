@@ -1,0 +1,56 @@
+// The panel that says who answers: a character or a persona, and filters.
+import { call } from "./api.js";
+import { $, element } from "./dom.js";
+
+const MOST_CHOICES = 30; // a column with more values is not worth a menu
+const speakers = [];
+
+export async function loadSpeakers(onChange) {
+  const index = await call("v1/index");
+  const starters = await call("page/personas.json");
+  $("size").textContent = `${index.replies.toLocaleString("en")} ${index.replies === 1 ? "reply" : "replies"}`;
+
+  addGroup("Characters", index.characters.map((one) => ({ ...one, character: one.name })));
+  addGroup(index.characters.length ? "Personas, with anyone's lines" : "Personas", [
+    ...starters,
+    { name: "Your own", persona: [] },
+  ]);
+  for (const [column, values] of Object.entries(index.columns)) {
+    if (column !== "character" && values?.length && values.length <= MOST_CHOICES) addFilter(column, values);
+  }
+  showPersona();
+  $("persona").oninput = () => (chosen().persona = $("persona").value.split("\n"));
+  $("speaker").onchange = () => {
+    showPersona();
+    onChange();
+  };
+}
+
+export const speakerName = () => chosen().name;
+
+export function speakerFields() {
+  const menus = [...$("filters").querySelectorAll("select")].filter((menu) => menu.value);
+  return {
+    character: chosen().character,
+    stored_persona: false, // the box holds it, perhaps edited
+    persona: chosen().persona.map((line) => line.trim()).filter(Boolean),
+    where: Object.fromEntries(menus.map((menu) => [menu.name, menu.value])),
+  };
+}
+
+const chosen = () => speakers[$("speaker").value];
+
+function showPersona() {
+  $("persona").value = chosen().persona.join("\n");
+}
+
+function addGroup(label, members) {
+  const options = members.map((member) => new Option(member.name, speakers.push(member) - 1));
+  if (options.length) $("speaker").append(element("optgroup", { label }, ...options));
+}
+
+function addFilter(column, values) {
+  const options = [new Option("Any", ""), ...values.map((value) => new Option(value, value))];
+  const menu = element("select", { name: column, id: `filter-${$("filters").childElementCount}` }, ...options);
+  $("filters").append(element("label", { htmlFor: menu.id }, column), menu);
+}

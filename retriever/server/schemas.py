@@ -1,0 +1,104 @@
+"""The bodies of the engine's own routes."""
+
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
+
+from retriever.server import limits
+
+One = TypeVar("One")
+Many = TypeVar("Many")
+
+# A value or a list, with the errors of only the one that was meant.
+OneOrMany = Annotated[
+    Annotated[One, Tag("<one>")] | Annotated[Many, Tag("<many>")],
+    Discriminator(lambda value: "<many>" if isinstance(value, list) else "<one>"),
+]
+
+Value = str | bool | int | float | None
+Values = Annotated[list[Value], Field(min_length=1, max_length=limits.FILTER_VALUES)]
+Where = Annotated[
+    dict[str, OneOrMany[Value, Values]] | None,
+    Field(
+        max_length=limits.FILTER_COLUMNS, description="For each column, a value or a list of allowed ones."
+    ),
+]
+
+
+class Conversation(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # a misspelt filter must not be ignored
+
+    history: list[str] = Field(
+        max_length=limits.TURNS, description="Oldest first; the last turn is the other speaker's."
+    )
+    persona: list[str] | None = Field(None, max_length=limits.PERSONA_SENTENCES, description="Sentences.")
+    character: str | None = Field(None, description="Its stored persona comes before `persona`.")
+
+
+class Retrieve(Conversation):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"history": ["Any pets?"], "persona": ["I have a cat."], "k": 3}]}
+    )
+
+    k: int = Field(5, ge=1, le=limits.K, strict=True)
+    where: Where = None
+    exact: bool = Field(False, description="Scan every stored vector.")
+    allow_repeats: bool = Field(False, description="A reply may repeat a turn of the history.")
+    stored_persona: bool = Field(True, description="If false, `character` only selects the lines.")
+    explain: bool = Field(False, description="Add `drew_on` to each reply, and `milliseconds`.")
+
+
+Batch = Annotated[list[Retrieve], Field(min_length=1, max_length=limits.BATCH)]
+
+
+class Rank(Conversation):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"history": ["Any pets?"], "candidates": ["No.", "Blue."], "gold": 0}]
+        }
+    )
+
+    candidates: list[str] = Field(min_length=1, max_length=limits.CANDIDATES)
+    gold: Annotated[int, Field(ge=0, strict=True)] | str | None = Field(
+        None, description="The true reply: its position among the candidates, or its text."
+    )
+
+
+class Reply(BaseModel):
+    id: str
+    text: str
+    score: float
+    items: list[Any]
+    metadata: dict[str, Any]
+    drew_on: str | None = Field(None, description="The persona sentence without which the score falls most.")
+
+
+class Retrieved(BaseModel):
+    replies: list[Reply]
+    milliseconds: dict[str, float] | None = None
+
+
+class Candidate(BaseModel):
+    index: int = Field(description="Its position in the request.")
+    text: str
+    score: float
+
+
+class Ranked(BaseModel):
+    candidates: list[Candidate] = Field(description="Best first.")
+    gold_rank: int | None = Field(description="1 is best. Ties count against it.")
+
+
+class Character(BaseModel):
+    name: str
+    persona: list[str]
+
+
+class Contents(BaseModel):
+    replies: int
+    characters: list[Character]
+    columns: dict[str, list[str] | None] = Field(description="Each one's values, or null if it has many.")
+
+
+class Health(BaseModel):
+    status: str = Field(description="`stale` if the index's latest state can't be loaded, else `ok`.")
