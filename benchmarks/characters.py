@@ -2,8 +2,10 @@
 
 import csv
 import json
+import random
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -37,17 +39,36 @@ def messages(*, tuning: bool) -> list[Row]:
     return [row for row in read_csv(MESSAGES) if (row["character"] in TUNING_CAST) == tuning]
 
 
-def engine_of(folder: Path, *, with_prompts: bool) -> Engine:
-    lines = [row if with_prompts else row | {"prompts": ""} for row in read_csv(BANK / "lines.csv")]
-    (folder / "lines.jsonl").write_text("".join(json.dumps(row) + "\n" for row in lines))
-    index = folder / f"index-{with_prompts}"
-    run_retriever("index", folder / "lines.jsonl", "--personas", BANK / "personas.csv", "-o", index)
-    return Engine.load(index)
+def engine_of(folder: Path, prompts: str) -> Engine:
+    """`prompts` says which lines keep theirs."""
+    lines = read_csv(BANK / "lines.csv")
+    for line in {"none": lines, "half": lines[::2], "all": []}[prompts]:
+        line["prompts"] = ""
+    (folder / "lines.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    run_retriever(
+        "index", folder / "lines.jsonl", "--personas", BANK / "personas.csv", "-o", folder / prompts
+    )
+    return Engine.load(folder / prompts)
 
 
-def engine_ranks(engine: Engine, asked: list[Row], bonus: PromptBonus | None = None) -> list[int | None]:
-    index = replace(engine.index.current(), bonus=bonus or PromptBonus())
-    turns = [index.check(Query([row["message"]], character=row["character"], k=100)) for row in asked]
+def histories(asked: list[Row], exchanges: int) -> Iterator[list[str]]:
+    """Each message after some of its character's other messages, with their right answers."""
+    texts, rng = {line["id"]: line["text"] for line in read_csv(BANK / "lines.csv")}, random.Random(0)
+    for row in asked:
+        others = [other for other in asked if other["character"] == row["character"] and other is not row]
+        earlier = chain(*((other["message"], texts[other["id"]]) for other in rng.sample(others, exchanges)))
+        yield [*earlier, row["message"]]
+
+
+def engine_ranks(
+    engine: Engine, asked: list[Row], bonus: PromptBonus, exchanges: int, **options: bool
+) -> list[int | None]:
+    """Repeats are allowed, so that earlier exchanges take no rival away."""
+    index = replace(engine.index.current(), bonus=bonus)
+    turns = [
+        index.check(Query(history, character=row["character"], k=100, allow_repeats=True, **options))
+        for row, history in zip(asked, histories(asked, exchanges), strict=True)
+    ]
     return [
         next((rank for rank, reply in enumerate(answer.replies, 1) if reply.id == row["id"]), None)
         for row, answer in zip(asked, index.answer(turns), strict=True)
@@ -98,21 +119,38 @@ def figures(ranks: list) -> dict:
 def tune() -> None:
     asked = messages(tuning=True)
     with TemporaryDirectory() as folder:
-        engine = engine_of(Path(folder), with_prompts=True)
-        for bonus in map(PromptBonus._make, product((0, 10, 20, 30, 50, 100), (0.1, 0.2, 0.3, 0.4, 0.5))):
-            report("prompt bonus", **bonus._asdict(), **figures(engine_ranks(engine, asked, bonus)))
+        engines = {prompts: engine_of(Path(folder), prompts) for prompts in ("half", "all")}
+        for bonus in map(PromptBonus._make, product((20, 30, 50, 100), (0.2, 0.3, 0.4, 0.5))):
+            mrr = {
+                f"{name}, after {exchanges}": round(
+                    figures(engine_ranks(engine, asked, bonus, exchanges))["mrr"], 3
+                )
+                for (name, engine), exchanges in product(engines.items(), (0, 3))
+            }
+            report("MRR", **bonus._asdict(), **mrr, mean=np.mean(list(mrr.values())))
 
 
 @app.command()
 def race() -> None:
     lines, asked, tuning = read_csv(BANK / "lines.csv"), messages(tuning=False), messages(tuning=True)
     with TemporaryDirectory() as folder:
-        for with_prompts in (False, True):
-            ranks = engine_ranks(engine_of(Path(folder), with_prompts=with_prompts), asked)
-            report("retriever", prompts=with_prompts, **figures(ranks))
+        for prompts in ("none", "all"):
+            engine = engine_of(Path(folder), prompts)
+            for stored_persona, exchanges in ((True, 0), (True, 3), (False, 0)):
+                ranks = engine_ranks(engine, asked, PromptBonus(), exchanges, stored_persona=stored_persona)
+                report(
+                    "retriever",
+                    prompts=prompts,
+                    after=exchanges,
+                    stored_persona=stored_persona,
+                    **figures(ranks),
+                )
     tried = peer_scores(tuning, lines)
     for (name, with_prompts), ways in peer_scores(asked, lines).items():
-        mrr = {way: figures(peer_ranks(own, tuning, lines))["mrr"] for way, own in tried[name, with_prompts].items()}
+        mrr = {
+            way: figures(peer_ranks(own, tuning, lines))["mrr"]
+            for way, own in tried[name, with_prompts].items()
+        }
         way = max(mrr, key=mrr.get)
         report(name, prompts=with_prompts, way=way, **figures(peer_ranks(ways[way], asked, lines)))
 

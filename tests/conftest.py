@@ -2,6 +2,7 @@ import io
 import json
 import os
 import random
+import shutil
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -139,3 +140,23 @@ def mined(tmp_path_factory, dump, key_file):
     folder = tmp_path_factory.mktemp("mined")
     mine([dump], folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def fantasy():
+    return Path(__file__).parents[1] / "examples" / "fantasy"
+
+
+@pytest.fixture(scope="session")
+def town_index(tmp_path_factory, fantasy):
+    """The fantasy bank with its characters. Copy it before changing it."""
+    from retriever.engine.build import build_index
+
+    folder = tmp_path_factory.mktemp("town")
+    build_index([fantasy / "lines.csv"], folder, personas=fantasy / "personas.csv")
+    return folder
+
+
+@pytest.fixture
+def town_copy(town_index, tmp_path):
+    return shutil.copytree(town_index, tmp_path / "town")

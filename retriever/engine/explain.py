@@ -5,7 +5,8 @@ import numpy as np
 from retriever.engine.bank import Bank
 from retriever.models.model import Model
 
-_LEAST_FALL = 2.0  # beyond the next sentence's, a fall is no longer noise
+_STAND_IN = "I am a person."  # leaving a gap instead would shift every score
+_LEAST_FALL = 1.0  # unrelated sentences move a score by less
 
 
 def persona_sources(
@@ -16,7 +17,10 @@ def persona_sources(
         return [None] * len(rows)
     ascending = np.sort(rows)
     replies = bank.encoded(ascending)
-    personas = [persona, *([other for other in persona if other != sentence] for sentence in sentences)]
+    personas = [
+        persona,
+        *([_STAND_IN if own == sentence else own for own in persona] for sentence in sentences),
+    ]
     whole, *lacking = (
         model.match(context, replies) for context in model.read_all((history, own) for own in personas)
     )

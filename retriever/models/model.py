@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from math import ceil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from retriever.models.replies import EncodedReplies
 from retriever.models.runtime import int8_runners
 
 _RERANKED_AT_ONCE = 256
+_MOST_WORD_PAIRS = 16_000_000  # that are compared at once; bounds the memory for long texts
 
 Slot = tuple[str, int]  # a text and its role
 
@@ -115,8 +117,10 @@ class Model:
 
     def match(self, context: Context, replies: EncodedReplies) -> Floats:
         """The replies' final scores."""
-        if len(replies) > _RERANKED_AT_ONCE:
-            runs = np.array_split(np.arange(len(replies)), -(-len(replies) // _RERANKED_AT_ONCE))
+        word_pairs = context.words[..., 0].size * len(replies.tokens)
+        count = min(len(replies), ceil(max(len(replies) / _RERANKED_AT_ONCE, word_pairs / _MOST_WORD_PAIRS)))
+        if count > 1:
+            runs = np.array_split(np.arange(len(replies)), count)
             return np.concatenate([self.match(context, replies.take(rows)) for rows in runs])
         vectors = replies.codes.vectors()
         scores: Floats = vectors @ context.query

@@ -58,6 +58,10 @@ def handle_errors(app: FastAPI) -> None:
     async def unusable(request: Request, error: InputError) -> JSONResponse:
         return failure(404 if isinstance(error, NotFound) else 400, str(error))
 
+    @app.exception_handler(Exception)
+    async def failed(request: Request, error: Exception) -> JSONResponse:
+        return failure(500, "The server failed. Its log says where.")
+
     @app.exception_handler(RequestValidationError)
     async def malformed(request: Request, error: RequestValidationError) -> JSONResponse:
         if isinstance(error.body, bytes):
@@ -72,8 +76,7 @@ def _explained(error: Mapping[str, Any]) -> str:
     path = (part for part in error["loc"][1:] if not str(part).startswith("<"))
     place = ".".join(ascii(part).strip("'")[:_LONGEST_NAME] for part in path) or "body"
     if error["type"] == "too_long":
-        sizes = error["ctx"]
-        return f"`{place}` has {sizes['actual_length']:,} items, over the limit of {sizes['max_length']:,}."
+        return f"`{place}` is over the limit of {error['ctx']['max_length']:,} items."
     if error["type"] == "less_than_equal":
         return f"`{place}` is over the limit of {error['ctx']['le']:,}."
     if error["type"] == "extra_forbidden":

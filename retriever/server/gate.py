@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from retriever.server import limits, metrics
-from retriever.server.errors import failure, from_exception, overloaded
+from retriever.server.errors import from_exception, overloaded
 from retriever.server.settings import Settings, host_name
 
 OPEN_PATHS = frozenset({"/", "/healthz", "/docs", "/openapi.json"})
@@ -50,8 +50,6 @@ class Gate:
             # Without its message, which may quote the request.
             frames = "".join(traceback.format_tb(error.__traceback__))
             logger.error("A request failed with %s:\n%s", type(error).__name__, frames)
-            if not status:
-                await failure(500, "The server failed. Its log says where.")(scope, receive, send_noted)
         finally:
             self._open -= 1
         if status:

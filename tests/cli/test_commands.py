@@ -20,7 +20,7 @@ def imported_by(*arguments):
 def test_help_imports_nothing_heavy():
     modules = imported_by("--help")
     assert "typer" in modules
-    assert not modules & {"numpy", "polars", "torch", "onnxruntime"}
+    assert not modules & {"numpy", "polars", "torch", "onnxruntime", "fastapi"}
 
 
 def test_a_query_imports_no_training_library(starter_index):
@@ -42,7 +42,7 @@ def test_ingest_index_info_query(cli, write, tmp_path):
     assert cli("index", corpus, "-o", index, "--json").json["replies"] == 2
     assert "kind: index\n" in cli("info", index).out
     first, second = cli("query", index, "Do you have pets?", "--json").json["replies"]
-    assert first == {"id": "a", "text": "I have a cat.", "score": first["score"], "items": []}
+    assert first == {"id": "a", "text": "I have a cat.", "score": first["score"], "items": [], "metadata": {}}
     assert first["score"] > second["score"]
 
 

@@ -7,22 +7,12 @@ from xopen import xopen
 
 from corpora.examples import read_examples
 from corpora.repeats import Said
-from retriever import Engine, InputError
-from retriever.engine.build import build_index
+from retriever import Engine, InputError, Query
 
 
 @pytest.fixture(scope="module")
 def engine(starter_index):
     return Engine.load(starter_index)
-
-
-@pytest.fixture
-def engine_of(write, tmp_path):
-    def engine_of(name, content):
-        build_index([write(name, content)], tmp_path / "index")
-        return Engine.load(tmp_path / "index")
-
-    return engine_of
 
 
 def everything(engine):
@@ -42,6 +32,32 @@ def test_replies_are_scored_as_the_model_scores_them(engine, model):
     scores = [reply.score for reply in replies]
     assert scores == sorted(scores, reverse=True)
     assert scores == pytest.approx(model.score(history, [r.text for r in replies], persona=persona), abs=1e-4)
+
+
+def test_a_batch_is_answered_as_its_queries_are_alone(town):
+    queries = [
+        Query(["Hello!", "Hi.", f"Where is the {place}?"][-turns:], k=k, character=character)
+        for place in ("inn", "ferry", "chapel", "market")
+        for turns in (1, 3)
+        for k in (1, 5, 70)
+        for character in (None, "Oda", "Pip")
+    ]
+    alone = [town.reply(query.history, k=query.k, character=query.character) for query in queries]
+    assert [answer.replies for answer in town.answer(queries)] == alone
+
+
+def test_an_explanation_names_the_sentence_that_a_reply_drew_on(engine):
+    persona = ["I have a cat.", "I work as a nurse.", "I love jazz."]
+    queries = [
+        Query([turn], persona=persona, k=1, explain=True) for turn in ("What is your job?", "Goodbye!")
+    ]
+    assert [answer.drew_on for answer in engine.answer(queries)] == [["I work as a nurse."], [None]]
+
+
+def test_repeats_can_be_allowed(engine_of):
+    engine, history = engine_of("bank.txt", "Halt!\n"), ["Hi", "Halt!", "Hi"]
+    assert engine.reply(history) == []
+    assert engine.reply(history, allow_repeats=True)[0].text == "Halt!"
 
 
 def test_texts_and_ids_come_back_as_given(engine_of):
@@ -115,10 +131,12 @@ def test_k_has_limits(engine, k):
 def test_a_partitioned_index_of_real_replies_finds_what_a_float_scan_does(data, engine_of):
     with xopen(data / "responses/responses_1m.txt.zst", "rb") as file:
         engine = engine_of("replies.txt", b"".join(islice(file, 30_000)))
-    assert engine.segment.partitions
+    assert engine.bank.parts[0].segment.partitions
     vectors = engine.model.encoder.replies(list(engine.bank.texts()))[0]
     shares = []
     for example in read_examples([data / "convai2/valid_self_original.txt"], purpose="eval")[::20]:
         query = engine.model.read(example.history, example.persona).query
-        shares.append(np.isin(engine.segment.search(query, 10)[0], np.argsort(vectors @ query)[-10:]).mean())
+        shares.append(
+            np.isin(engine.bank.search(query[None], 10)[0].rows, np.argsort(vectors @ query)[-10:]).mean()
+        )
     assert np.mean(shares) >= 0.95

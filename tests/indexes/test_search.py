@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from corpora.artifacts import open_artifact
 from corpora.drafts import write_artifact
 from indexes.codes import Codes, best
-from indexes.segment import Segment
-from indexes.writer import MOST_ROWS_SCANNED, SegmentWriter
+from indexes.segment import MOST_ROWS_SCANNED, Segment, Subset
+from indexes.writer import SegmentWriter
 
 WIDTH = 64
 
@@ -37,7 +37,7 @@ def build(folder, vectors, target=0.95):
 
 def recall(segment, vectors, asked, **options):
     truth = faiss.knn(asked, vectors, 10, faiss.METRIC_INNER_PRODUCT)[1]
-    found = [segment.search(query, 10, **options)[0] for query in asked]
+    found = [rows for rows, _ in segment.search(asked, 10, **options)]
     return np.mean([np.isin(rows, wanted).mean() for rows, wanted in zip(found, truth, strict=True)])
 
 
@@ -52,7 +52,7 @@ def test_a_small_segment_is_scanned_whole(tmp_path):
     segment, search = build(tmp_path, vectors)
     assert search == {"type": "exact"}
     query = queries(1, seed=3)[0]
-    rows, scores = segment.search(query, 5000)
+    ((rows, scores),) = segment.search(query[None], 5000)
     assert sorted(rows) == list(range(1500))
     assert np.all(np.diff(scores) <= 0)
     assert scores == pytest.approx(vectors[rows] @ query, abs=0.005)
@@ -60,7 +60,7 @@ def test_a_small_segment_is_scanned_whole(tmp_path):
 
 def test_a_single_row_is_found(tmp_path):
     segment, _ = build(tmp_path, clustered(1, seed=2))
-    assert segment.search(queries(1, seed=3)[0], 10)[0].tolist() == [0]
+    assert segment.search(queries(1, seed=3), 10)[0].rows.tolist() == [0]
 
 
 def test_the_recorded_recall_is_that_of_an_independent_scan(large):
@@ -80,8 +80,43 @@ def test_the_recall_holds_for_other_queries(large):
 @pytest.mark.parametrize("count", [1, 3000, 24_000, 10**6])
 def test_as_many_rows_come_back_as_are_asked_for(large, count):
     vectors, segment, _ = large
-    rows, _ = segment.search(queries(1, seed=5)[0], count)
+    ((rows, _),) = segment.search(queries(1, seed=5), count)
     assert len(set(rows.tolist())) == len(rows) == min(count, len(vectors))
+
+
+def test_a_query_finds_the_same_alone_and_in_a_batch(large):
+    segment, asked = large[1], queries(40, seed=7)
+    for exact in (False, True):
+        alone = [segment.search(query[None], 10, exact=exact)[0].rows for query in asked]
+        assert np.array_equal(alone, [found.rows for found in segment.search(asked, 10, exact=exact)])
+
+
+@pytest.mark.parametrize("kind", ["few", "most", "far"])
+def test_a_filtered_search_finds_the_best_of_the_rows_that_pass(large, kind):
+    vectors, segment, _ = large
+    asked, numbers = queries(100, seed=8), np.arange(len(vectors))
+    nearest = (vectors @ asked.T).max(1)
+    mask = {"few": numbers % 500 == 0, "most": numbers % 10 > 0, "far": nearest < np.quantile(nearest, 0.82)}[
+        kind
+    ]
+    truth = numbers[mask][faiss.knn(asked, vectors[mask], 10, faiss.METRIC_INNER_PRODUCT)[1]]
+    found = np.array([rows for rows, _ in segment.search(asked, 10, among=Subset.of(mask))])
+    assert mask[found].all()
+    assert faiss.eval_intersection(found, truth) / truth.size >= 0.93
+
+
+@pytest.mark.parametrize(("dropped", "is_inherited"), [(20, True), (7, False)])
+def test_a_copy_without_some_rows_is_searched_as_well(tmp_path, large, dropped, is_inherited):
+    vectors, segment, _ = large
+    keep = np.arange(len(vectors)) % dropped > 0
+    with write_artifact(tmp_path, "index") as draft:
+        writer = SegmentWriter(draft, "segment", queries(600, seed=1))
+        writer.copy(segment, keep)
+        record = writer.finish(0.95)
+    copy = Segment.load(open_artifact(tmp_path), record)
+    assert ("tuned_rows" in record["search"]) == is_inherited
+    assert copy.partitions.index.ntotal == len(copy) == keep.sum()
+    assert recall(copy, vectors[keep], queries(300, seed=4)) >= 0.93
 
 
 def test_a_target_out_of_reach_gives_an_exact_scan(tmp_path, large):

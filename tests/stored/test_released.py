@@ -1,9 +1,10 @@
-"""What released versions wrote keeps opening. `corpus-1` was written by 0.1.0, as was the shipped model."""
+"""What released versions wrote keeps opening. 0.1.0 wrote `corpus-1` and the model, and 0.2.0 `index-2`."""
 
 import shutil
 from pathlib import Path
 
 import polars as pl
+import pytest
 
 from corpora import artifacts
 from corpora.example import Example
@@ -14,6 +15,7 @@ from retriever import Engine
 from retriever.engine.build import build_index
 
 CORPUS = Path(__file__).parent / "corpus-1"
+INDEX = Path(__file__).parent / "index-2"
 
 
 def test_a_corpus_of_format_1_opens_whole():
@@ -35,10 +37,28 @@ def test_a_corpus_of_format_1_is_replaced_in_place(cli, tmp_path):
     assert cli("ingest", corpus, "-o", corpus, "--json").json["turns"] == 5
 
 
-def test_a_model_and_an_index_of_format_1_answer(model, tmp_path, monkeypatch):
-    """An index's files are the same in both formats, and it carries the model's."""
+def test_a_model_of_format_1_answers(model, tmp_path):
     assert model.artifact.version == 1
-    with monkeypatch.context() as patch:
-        patch.setattr(artifacts, "FORMAT_VERSION", 1)
-        build_index([CORPUS], tmp_path)
+    build_index([CORPUS], tmp_path)
     assert Engine.load(tmp_path).reply(["Any pets?"], persona=["I have a cat."])[0].text == "One cat."
+
+
+def drinks(index, **options):
+    return Engine.load(index).reply(["Which drink do you like?"], persona=["My drink is tea."], **options)
+
+
+def test_an_index_of_format_2_answers_as_it_did_and_takes_filters():
+    """Format 1 has the same files."""
+    assert artifacts.open_artifact(INDEX).version == 2
+    assert {reply.id: reply.score for reply in drinks(INDEX)} == pytest.approx(
+        {"007": 12.72, "196796b1a5625c35": -2.34, "9": -9.67}, abs=0.05
+    )
+    assert [reply.text for reply in drinks(INDEX, character="priest")] == ["I like tea!", "I like cat!"]
+
+
+def test_an_index_of_format_2_takes_changes(tmp_path):
+    index = shutil.copytree(INDEX, tmp_path / "index")
+    Engine.load(index).add([{"id": "10", "text": "I like dog!"}])
+    Engine.load(index).remove(["196796b1a5625c35"])
+    assert {reply.id for reply in drinks(index)} == {"007", "9", "10"}
+    assert artifacts.open_artifact(index).version == 3

@@ -2,7 +2,6 @@
 import { $, element } from "./dom.js";
 
 const STAGES = { queue: "Queue", encode: "Encode", search: "Search", rerank: "Re-rank", explain: "Explain" };
-const SCORE_SCALE = 4; // a bar shrinks by e for each so many points below the best
 const MOST_TAGS = 3;
 const LONGEST_TAG = 24;
 
@@ -21,7 +20,7 @@ export function inspect(turn, onChoose) {
 
 function card(reply, turn, best, onChoose) {
   const bar = element("span");
-  bar.style.width = `${100 * Math.exp((reply.score - best) / SCORE_SCALE)}%`;
+  bar.style.width = `${100 * Math.max(0, 1 - (best - reply.score) / Math.max(Math.abs(best), 1))}%`;
   const tags = Object.entries(reply.metadata)
     .filter(([column, value]) => value && `${value}`.length <= LONGEST_TAG && !column.includes("prompt"))
     .slice(0, MOST_TAGS)
