@@ -65,7 +65,7 @@ def running(command: list[str], port: int, **environment: str) -> Iterator[subpr
 def serving(index: Path, workers: int = 1) -> Iterator[tuple[int, subprocess.Popen]]:
     port = free_port()
     with running(retriever_command("serve", index, "--port", port, "--workers", workers), port) as server:
-        time.sleep(workers - 1)  # for the other workers
+        time.sleep(3 * (workers - 1))  # for the other workers
         yield port, server
 
 

@@ -31,8 +31,10 @@ class Said:
 
 def nearly_same(words: frozenset[str], others: Sequence[frozenset[str]]) -> bool:
     """True if `words` and any of `others` have more than four fifths of their words in common."""
+    least, most = _SHARED * len(words), len(words) / _SHARED
     for other in others:
-        shared = len(words & other)
-        if shared > _SHARED * (len(words) + len(other) - shared):
-            return True
+        if least <= len(other) <= most:  # rules out most without comparing them
+            shared = len(words & other)
+            if shared > _SHARED * (len(words) + len(other) - shared):
+                return True
     return False

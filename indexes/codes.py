@@ -47,7 +47,7 @@ class Codes(NamedTuple):
 
 def best(scores: Floats, count: int) -> Rows:
     """The positions of the `count` highest scores, best first."""
-    if len(scores) <= 8 * count:
+    if len(scores) <= 2 * count:
         return np.argsort(-scores, kind="stable")[:count]
     top = np.sort(np.argpartition(scores, -count)[-count:])
     return top[np.argsort(-scores[top], kind="stable")]

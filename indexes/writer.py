@@ -72,7 +72,8 @@ class SegmentWriter:
             self._truth.add(codes.vectors(copied), start)
         queries, truth, partitions = self._queries, self._truth.rows, Partitions.build(codes, self._queries)
         segment = Segment(codes, partitions)
-        segment.effort = tune(segment, partitions.lists, queries, truth, target)
+        # Copied rows are known only rounded, which hides the misses that rounding causes: up to half of them.
+        segment.effort = tune(segment, partitions.lists, queries, truth, (1 + target) / 2 if self._copies else target)
         if segment.effort is None:
             return None
         partitions.save(self._draft.path(f"{self._name}/{PARTITIONS}"))

@@ -31,6 +31,10 @@ class Settings:
     def url_host(self) -> str:
         return f"[{self.host}]" if ":" in self.host else self.host
 
+    @property
+    def url(self) -> str:
+        return f"http://{self.url_host}:{self.port}"
+
     def accepted_hosts(self) -> frozenset[str] | None:
         """None accepts any. On loopback the check stops a web page from reaching us under its own name."""
         if not self.is_loopback and not self.allowed_hosts:
