@@ -18,6 +18,7 @@ from retriever.server.errors import overloaded
 Result = TypeVar("Result")
 
 _MOST_TOGETHER = 32
+_SEND_SECONDS = 0.0004  # for each answer
 _MOST_CHARACTERS = 50_000  # of a batch, so that long texts don't hold up many short ones
 
 
@@ -30,7 +31,7 @@ class _Job(NamedTuple):
 
 class Batcher:
     def __init__(self, engine: Engine, threads: int) -> None:
-        self.engine = engine
+        self.engine, self._threads, self._running = engine, threads, 0
         self._waiting: deque[_Job] = deque()
         self._changed = Condition()
         for _ in range(threads):
@@ -57,18 +58,23 @@ class Batcher:
             if is_late or len(self._waiting) + len(jobs) > limits.WAITING:
                 raise overloaded()
             self._waiting += jobs
-            self._changed.notify(len(jobs))
+            self._changed.notify_all()
         return [job.future for job in jobs]
 
     def _serve(self) -> None:
+        finished = 0
         while True:
-            jobs = self._take()
-            metrics.BATCH_SIZE.observe(len(jobs))
+            jobs = self._take(finished)
+            metrics.BATCH_SIZE.observe(finished := len(jobs))
             metrics.QUEUE_SECONDS.observe(perf_counter() - jobs[0].arrived)
             jobs[0].future.get_loop().call_soon_threadsafe(_settle, jobs, self._results(jobs))
 
-    def _take(self) -> list[_Job]:
+    def _take(self, finished: int) -> list[_Job]:
         with self._changed:
+            share = min(_MOST_TOGETHER, (self._running + len(self._waiting)) // self._threads)
+            self._running -= finished
+            if finished > 1:  # sending those answers needs a core anyway, and the next batch fills meanwhile
+                self._changed.wait_for(lambda: len(self._waiting) >= share, finished * _SEND_SECONDS)
             self._changed.wait_for(self._waiting.__len__)
             jobs = [self._waiting.popleft()]
             size = jobs[0].size
@@ -76,6 +82,7 @@ class Batcher:
                 if (size := size + self._waiting[0].size) >= _MOST_CHARACTERS:
                     break
                 jobs.append(self._waiting.popleft())
+            self._running += len(jobs)
         return jobs
 
     def _results(self, jobs: list[_Job]) -> list[Any]:
