@@ -6,14 +6,13 @@ from functools import lru_cache
 
 MOST_CHARACTERS = 2000  # of one text that are read; bounds the work on an endless one
 _WORD = re.compile(r"\w+")
-_NO_APOSTROPHES = str.maketrans("", "", "'’")
 _SHARED = 0.8
 
 
 def wording(text: str) -> tuple[str, ...]:
     """A text without its case, spacing and punctuation, unless that is all it has."""
     text = text.casefold()
-    return tuple(_WORD.findall(text.translate(_NO_APOSTROPHES)) or text.split())
+    return tuple(_WORD.findall(text.replace("'", "").replace("’", "")) or text.split())
 
 
 @lru_cache(maxsize=4096)

@@ -1,8 +1,8 @@
 """Follows an index's folder, so that a change counts from the moment it is committed."""
 
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from threading import Lock
 from time import monotonic
 
 from corpora.artifacts import between_commits, commit_stamp, open_artifact
@@ -19,17 +19,18 @@ logger = logging.getLogger(__name__)
 
 class LiveIndex:
     def __init__(self, folder: Path, **model_options: bool) -> None:
-        self._model_options, self._lock, self._retry_at = model_options, Lock(), 0.0
+        self._model_options, self._retry_at = model_options, 0.0
+        # Always the same thread: allocators keep what a thread has freed for that thread to use again.
+        self._loader = ThreadPoolExecutor(1)
         self.problem: str | None = None  # why the latest commit is not the one in use
         self._stamp = self._failed_stamp = commit_stamp(folder)
-        self._snapshot = between_commits(folder, lambda: self._load(folder, None))
+        self._snapshot = self._loader.submit(between_commits, folder, lambda: self._load(folder, None)).result()
         self.folder = folder.absolute()  # not resolved: a link may be pointed at another index
 
     def current(self) -> Snapshot:
         """While a commit is being loaded, callers wait: the earlier state may hold removed replies."""
         if self.problem or commit_stamp(self.folder) != self._stamp:
-            with self._lock:
-                self._follow()
+            self._loader.submit(self._follow).result()
         return self._snapshot
 
     def _follow(self) -> None:
