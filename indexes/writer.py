@@ -73,7 +73,9 @@ class SegmentWriter:
         queries, truth, partitions = self._queries, self._truth.rows, Partitions.build(codes, self._queries)
         segment = Segment(codes, partitions)
         # Copied rows are known only rounded, which hides the misses that rounding causes: up to half of them.
-        segment.effort = tune(segment, partitions.lists, queries, truth, (1 + target) / 2 if self._copies else target)
+        segment.effort = tune(
+            segment, partitions.lists, queries, truth, (1 + target) / 2 if self._copies else target
+        )
         if segment.effort is None:
             return None
         partitions.save(self._draft.path(f"{self._name}/{PARTITIONS}"))

@@ -1,12 +1,12 @@
 """Follows an index's folder, so that a change counts from the moment it is committed."""
 
 import logging
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 from pathlib import Path
 from time import monotonic
 
 from corpora.artifacts import between_commits, commit_stamp, open_artifact
-from corpora.errors import InputError
+from corpora.cores import thread_pool
 from retriever.engine.bank import Bank
 from retriever.engine.turns import Snapshot
 from retriever.models import files
@@ -20,17 +20,15 @@ logger = logging.getLogger(__name__)
 class LiveIndex:
     def __init__(self, folder: Path, **model_options: bool) -> None:
         self._model_options, self._retry_at = model_options, 0.0
-        # Always the same thread: allocators keep what a thread has freed for that thread to use again.
-        self._loader = ThreadPoolExecutor(1)
         self.problem: str | None = None  # why the latest commit is not the one in use
         self._stamp = self._failed_stamp = commit_stamp(folder)
-        self._snapshot = self._loader.submit(between_commits, folder, lambda: self._load(folder, None)).result()
+        self._snapshot = _loader().submit(between_commits, folder, lambda: self._load(folder, None)).result()
         self.folder = folder.absolute()  # not resolved: a link may be pointed at another index
 
     def current(self) -> Snapshot:
         """While a commit is being loaded, callers wait: the earlier state may hold removed replies."""
         if self.problem or commit_stamp(self.folder) != self._stamp:
-            self._loader.submit(self._follow).result()
+            _loader().submit(self._follow).result()
         return self._snapshot
 
     def _follow(self) -> None:
@@ -43,7 +41,7 @@ class LiveIndex:
         try:
             self._snapshot = between_commits(self.folder, lambda: self._load(self.folder, self._snapshot))
             self._stamp, self.problem = stamp, None
-        except (InputError, OSError) as error:  # such as a copy that is under way
+        except Exception as error:  # such as a copy that is under way
             if str(error) != self.problem:
                 logger.warning("Still answering from the index as it was. %s", error)
             self.problem, self._failed_stamp, self._retry_at = str(error), stamp, monotonic() + _RETRY_SECONDS
@@ -54,3 +52,8 @@ class LiveIndex:
         if earlier and earlier.bank.index.files_in(files.FOLDER) == index.files_in(files.FOLDER):
             return Snapshot(earlier.model, bank)
         return Snapshot(Model(index, **self._model_options), bank)
+
+
+def _loader() -> Executor:
+    """Always the same thread: allocators keep what a thread has freed for that thread to use again."""
+    return thread_pool("loader", 1)

@@ -14,7 +14,7 @@ from indexes.segment import Found
 from retriever.engine.bank import Bank
 from retriever.engine.explain import persona_sources
 from retriever.engine.filters import Selection
-from retriever.engine.limits import MOST_REPLIES, SHORTLIST
+from retriever.engine.limits import MOST_EXPLAINED, MOST_REPLIES, SHORTLIST
 from retriever.engine.prompts import PromptBonus
 from retriever.engine.queries import Answer, Query, Reply
 from retriever.models.checks import as_persona, as_texts
@@ -50,6 +50,8 @@ class Snapshot:
         character = None if query.character is None else filters.character(query.character)
         if character and query.stored_persona:
             persona = list(dict.fromkeys(character.persona + persona))
+        if query.explain and len(persona) > MOST_EXPLAINED:
+            raise InputError(f"The persona is over the limit of {MOST_EXPLAINED} sentences for `explain`.")
         return Turn(
             query, as_texts(query.history, "history"), persona, filters.select(character, query.where)
         )

@@ -1,7 +1,6 @@
 """Texts through the encoder. Only texts of one length share a batch, so none depends on its neighbours."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from threading import Lock
 from typing import Any, NamedTuple
@@ -11,7 +10,7 @@ from cachetools import LRUCache
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from corpora.cores import core_count
+from corpora.cores import thread_pool
 from corpora.repeats import MOST_CHARACTERS
 from indexes.codes import Floats, Rows
 from retriever.models.runtime import Runner
@@ -33,7 +32,6 @@ class TextEncoder:
     def __init__(self, tokenizer: Tokenizer, run: Runner) -> None:
         self._tokenizer, self._run = tokenizer, run
         self.vocabulary = tokenizer.get_vocab_size()
-        self._pool = ThreadPoolExecutor(core_count())
         self._cache: LRUCache[str, Memory] = LRUCache(
             _CACHE_BYTES, lambda memory: sum(a.nbytes for a in memory)
         )
@@ -77,6 +75,6 @@ class TextEncoder:
         def run(rows: list[int]) -> tuple[list[int], Sequence[NDArray[Any]]]:
             return rows, self._run(np.array([token_ids[row] for row in rows], np.int64))
 
-        others = self._pool.map(run, batches[1:])
+        others = thread_pool("encoder").map(run, batches[1:])
         yield run(batches[0])  # here, while the pool's threads wake
         yield from others

@@ -93,7 +93,10 @@ def _create_app(settings: Settings) -> ASGIApp:
 
 
 def _listen(settings: Settings, *, reuse_port: bool = False) -> socket.socket:
-    address, family = (settings.host, settings.port), socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    address, family = (
+        (settings.host, settings.port),
+        socket.AF_INET6 if ":" in settings.host else socket.AF_INET,
+    )
     try:
         listener = socket.create_server(address, family=family, backlog=_BACKLOG, reuse_port=reuse_port)
     except OSError as error:

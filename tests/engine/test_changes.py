@@ -193,6 +193,23 @@ def test_an_engine_follows_a_rebuild_and_outlasts_damage(engine, town_copy, writ
     assert (len(engine), engine.index.problem) == (1, None)
 
 
+def test_a_forked_process_answers_and_follows_changes(town_copy):
+    """As under a server that loads the application before it forks."""
+    code = """
+import os, signal, sys
+from retriever import Engine
+engine = Engine.load(sys.argv[1])
+engine.reply(["Hi", "Hello there", "How are you today?"])
+if os.fork():
+    sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+signal.alarm(60)
+engine.add(["One more."])
+print(len(engine), len(engine.reply(["Yo", "Good day", "What is new here?"])), flush=True)
+os._exit(0)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code, town_copy], text=True) == "251 5\n"
+
+
 def test_an_index_opens_while_it_is_being_changed(engine, town_copy):
     with ThreadPoolExecutor() as pool:
         writer = pool.submit(lambda: [engine.add([f"Line {number}."]) for number in range(15)])

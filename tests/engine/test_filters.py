@@ -132,4 +132,6 @@ def test_the_commands_take_characters_and_filters(cli, town_index):
     ]
     assert cli("chat", town_index, *options, stdin="Hi\n").out == wanted[0].text + "\n"
     assert "no character 'Nobody'" in cli("chat", town_index, "--character", "Nobody").exit
+    info = cli("info", town_index, "--json").json
+    assert (info["columns"], info["characters"][0]) == (["character", "prompts", "topic"], "Brom")
     assert "COLUMN=VALUE" in cli("query", town_index, "Hi", "--where", "topic").exit
