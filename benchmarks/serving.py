@@ -53,9 +53,9 @@ def chat_request(example: Example) -> bytes:
     return load.post("/v1/chat/completions", {"messages": messages})
 
 
-def best_peer(kind: str, folder: Path, work: list[load.Conversation]) -> Peer:
+def best_peer(kind: str, dtype: str, folder: Path, work: list[load.Conversation]) -> Peer:
     rates = {}
-    for dtype, processes, threaded in product(("float32", "bfloat16"), {1, core_count()}, (False, True)):
+    for processes, threaded in product({1, core_count()}, (False, True)):
         peer = Peer(kind, dtype, processes, threaded)
         with peer.serving(folder) as ports:
             load.drive(ports, work[-100:], CONNECTIONS, 1)
@@ -72,24 +72,27 @@ def race(
     valid, rng = valid_examples(data), random.Random(0)
     in_order = load.conversations(valid)
     ours = {
-        "in order": (1, in_order),
-        "in order, --workers 2": (2, in_order),
-        "in order, chat API": (1, load.conversations(valid, chat_request)),
-        "one turn of each": (1, [[rng.choice(turns)] for turns in in_order]),
+        "in order": (core_count(), in_order),
+        "in order, one worker": (1, in_order),
+        "in order, chat API": (core_count(), load.conversations(valid, chat_request)),
+        "one turn of each": (core_count(), [[rng.choice(turns)] for turns in in_order]),
     }
-    chosen = [best_peer(kind, peers, in_order) for kind in ("flat", "ivf")]
-    outcomes: dict[str, list[load.Outcome]] = {name: [] for name in (*ours, "flat", "ivf")}
+    chosen = {
+        f"{kind}, {dtype}": best_peer(kind, dtype, peers, in_order)
+        for kind, dtype in product(("flat", "ivf"), ("float32", "bfloat16"))
+    }
+    outcomes: dict[str, list[load.Outcome]] = {name: [] for name in (*ours, *chosen)}
     for _ in range(rounds):
         for name, (workers, work) in ours.items():
             with load.serving(index, workers) as (port, _):
                 outcomes[name].append(load.drive([port], work, CONNECTIONS))
-        for peer in chosen:
+        for name, peer in chosen.items():
             with peer.serving(peers) as ports:
                 load.drive(ports, in_order[-100:], CONNECTIONS, 2)
-                outcomes[peer.kind].append(load.drive(ports, in_order, CONNECTIONS, 15))
+                outcomes[name].append(load.drive(ports, in_order, CONNECTIONS, 12))
     middle = {name: sorted(own, key=lambda run: run.rate)[len(own) // 2] for name, own in outcomes.items()}
     for name, outcome in middle.items():
-        ratios = {f"times_{peer.kind}": outcome.rate / middle[peer.kind].rate for peer in chosen}
+        ratios = {f"times {peer}": outcome.rate / middle[peer].rate for peer in chosen}
         report(name, **outcome.figures(), **ratios, rounds=[round(run.rate) for run in outcomes[name]])
 
 
