@@ -19,6 +19,8 @@ from corpora.errors import InputError
 from retriever.server.limits import STOP_SECONDS
 from retriever.server.settings import SHARED_METRICS, Settings
 
+# Batches side by side fill the cores already. These libraries' own threads would only spin.
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
 _BACKLOG = 2048
 _KEEP_ALIVE_SECONDS = 75  # longer than most load balancers', which must be the ones to close
 _START_SECONDS = 600
@@ -27,6 +29,8 @@ _SILENT_SECONDS = 30  # after which a worker counts as hung, and is replaced
 
 def run(settings: Settings) -> None:
     settings.api_key()
+    for name, value in _ONE_THREAD.items():
+        os.environ.setdefault(name, value)
     open_artifact(settings.index, "index", only=None if settings.workers > 1 else ())
     config = uvicorn.Config(
         partial(_create_app, settings),
