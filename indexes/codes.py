@@ -21,16 +21,17 @@ class Codes(NamedTuple):
         scales = np.maximum(np.abs(vectors).max(axis=1), np.float32(1e-12)) / np.float32(127)
         return cls(np.rint(vectors / scales[:, None]).astype(np.int8), scales)
 
-    def take(self, rows: Rows | slice) -> "Codes":
-        return Codes(self.values[rows], self.scales[rows])
+    def take(self, rows: Rows) -> "Codes":
+        return Codes(self.values.take(rows, 0), self.scales.take(rows))  # three times as fast as indexing
 
     def vectors(self, rows: Rows | slice = slice(None)) -> Floats:
         vectors = self.values[rows].astype(np.float32)
         vectors *= self.scales[rows, None]
         return vectors
 
-    def score(self, query: Floats, rows: Rows | slice) -> Floats:
-        scores: Floats = (self.values[rows].astype(np.float32) @ query) * self.scales[rows]
+    def score(self, query: Floats, rows: Rows) -> Floats:
+        values, scales = self.take(rows)
+        scores: Floats = (values.astype(np.float32) @ query) * scales
         return scores
 
     def scan(self, queries: Floats, rows: Rows | None = None) -> Floats:
@@ -38,9 +39,9 @@ class Codes(NamedTuple):
         scores = np.empty((len(queries), len(self.scales if rows is None else rows)), np.float32)
         for start in range(0, scores.shape[1], _SCAN_ROWS):
             block = slice(start, start + _SCAN_ROWS)
-            values = self.values[block if rows is None else rows[block]].astype(np.float32)
+            values = self.values[block] if rows is None else self.values.take(rows[block], 0)
             # A product for each query, so that its scores don't depend on its neighbours.
-            scores[:, block] = (values @ queries[:, :, None])[..., 0]
+            scores[:, block] = (values.astype(np.float32) @ queries[:, :, None])[..., 0]
         scores *= self.scales if rows is None else self.scales[rows]
         return scores
 

@@ -10,7 +10,7 @@ from cachetools import LRUCache
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from corpora.cores import thread_pool
+from corpora.cores import spread
 from corpora.repeats import MOST_CHARACTERS
 from indexes.codes import Floats, Rows
 from retriever.models.runtime import Runner
@@ -75,6 +75,4 @@ class TextEncoder:
         def run(rows: list[int]) -> tuple[list[int], Sequence[NDArray[Any]]]:
             return rows, self._run(np.array([token_ids[row] for row in rows], np.int64))
 
-        others = thread_pool("encoder").map(run, batches[1:])
-        yield run(batches[0])  # here, while the pool's threads wake
-        yield from others
+        return spread(run, batches)

@@ -8,6 +8,7 @@ from threading import Condition, Thread
 from time import perf_counter
 from typing import Any, NamedTuple, TypeVar
 
+from corpora.cores import CORES_ARE_BUSY
 from corpora.errors import InputError
 from retriever.engine.engine import Engine
 from retriever.engine.queries import Answer, Query
@@ -66,6 +67,7 @@ class Batcher:
         while True:
             jobs = self._take(finished)
             metrics.BATCH_SIZE.observe(finished := len(jobs))
+            CORES_ARE_BUSY.set(self._threads == 1 and finished > 1)  # with other workers, under the same load
             metrics.QUEUE_SECONDS.observe(perf_counter() - jobs[0].arrived)
             jobs[0].future.get_loop().call_soon_threadsafe(_settle, jobs, self._results(jobs))
 
