@@ -1,4 +1,4 @@
-"""Runs the engine off the event loop. A free thread takes what is waiting, so a lone request never waits."""
+"""Runs the engine off the event loop. A free thread takes what is waiting, so a lone request goes alone."""
 
 import asyncio
 from collections import deque
@@ -63,20 +63,22 @@ class Batcher:
         return [job.future for job in jobs]
 
     def _serve(self) -> None:
-        finished = 0
+        jobs: list[_Job] = []
         while True:
-            jobs = self._take(finished)
-            metrics.BATCH_SIZE.observe(finished := len(jobs))
-            CORES_ARE_BUSY.set(self._threads == 1 and finished > 1)  # with other workers, under the same load
+            jobs = self._take(jobs)
+            # A worker with one thread has others beside it, which are under the same load.
+            CORES_ARE_BUSY.set(self._threads == 1 and _requests(jobs) > 1)
+            metrics.BATCH_SIZE.observe(len(jobs))
             metrics.QUEUE_SECONDS.observe(perf_counter() - jobs[0].arrived)
             jobs[0].future.get_loop().call_soon_threadsafe(_settle, jobs, self._results(jobs))
 
-    def _take(self, finished: int) -> list[_Job]:
+    def _take(self, finished: list[_Job]) -> list[_Job]:
         with self._changed:
             share = min(_MOST_TOGETHER, (self._running + len(self._waiting)) // self._threads)
-            self._running -= finished
-            if finished > 1:  # sending those answers needs a core anyway, and the next batch fills meanwhile
-                self._changed.wait_for(lambda: len(self._waiting) >= share, finished * _SEND_SECONDS)
+            self._running -= len(finished)
+            # Sending those answers needs a core anyway, and the next batch fills meanwhile.
+            if (answers := _requests(finished)) > 1:
+                self._changed.wait_for(lambda: len(self._waiting) >= share, answers * _SEND_SECONDS)
             self._changed.wait_for(self._waiting.__len__)
             jobs = [self._waiting.popleft()]
             size = jobs[0].size
@@ -99,6 +101,10 @@ class Batcher:
         except Exception as error:
             return [error] if len(jobs) == 1 else [self._results([job])[0] for job in jobs]
         return results
+
+
+def _requests(jobs: list[_Job]) -> int:
+    return len({job.arrived for job in jobs})
 
 
 def _checked(check: Callable[[Snapshot, Query], Turn], query: Query, index: Snapshot) -> Turn:

@@ -41,12 +41,9 @@ def add_chat(app: FastAPI, batcher: Batcher) -> None:
     async def complete(body: Chat) -> Response:
         """Answer with a line of the bank. A character that has said all its lines repeats one."""
         (model,) = as_texts([body.model], "model")
-        query = Query(
-            _history(body.messages), persona=_persona(body.messages), k=body.n or 1, where=body.where
-        )
-        replies = await best_replies(query, model) or await best_replies(
-            replace(query, allow_repeats=True), model
-        )
+        query = _query(body)
+        replies = await best_replies(query, model)
+        replies = replies or await best_replies(replace(query, allow_repeats=True), model)
         if not replies:
             raise InputError(
                 "The index has no reply for this model and filter. Add some, or widen the filter."
@@ -89,6 +86,11 @@ def _character(model: str, index: Snapshot) -> str | None:
         return filters.character(model).name
     except InputError as error:
         raise NotFound(str(error)) from None
+
+
+def _query(body: Chat) -> Query:
+    history, persona = _history(body.messages), _persona(body.messages)
+    return Query(history, persona=persona, k=body.n or 1, where=body.where, allow_repeats=body.allow_repeats)
 
 
 def _persona(messages: list[Message]) -> list[str]:

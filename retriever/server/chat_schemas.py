@@ -40,6 +40,7 @@ class Chat(BaseModel):
     stream: bool | None = False
     stream_options: StreamOptions | None = None
     where: Where = None
+    allow_repeats: bool = False
 
 
 class Said(BaseModel):

@@ -70,6 +70,14 @@ def test_a_character_that_has_said_everything_repeats_itself(town_server):
     assert pairs[-1] == pairs[1]
 
 
+def test_the_same_question_may_get_the_same_line(town_server):
+    asked = ("user", "I need a room")
+    first = said(town_server, asked, model="Brom")
+    again = asked, ("assistant", *first), asked
+    assert said(town_server, *again, model="Brom") != first
+    assert said(town_server, *again, model="Brom", extra_body={"allow_repeats": True}) == first
+
+
 def test_the_client_s_key_is_checked(serve, starter_index):
     server = serve(starter_index, key="right")
     assert client(server, "right").models.list().data
