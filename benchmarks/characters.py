@@ -63,10 +63,9 @@ def histories(asked: list[Row], exchanges: int) -> Iterator[list[str]]:
 def engine_ranks(
     engine: Engine, asked: list[Row], bonus: PromptBonus, exchanges: int, **options: bool
 ) -> list[int | None]:
-    """Repeats are allowed, so that earlier exchanges take no rival away."""
     index = replace(engine.index.current(), bonus=bonus)
     turns = [
-        index.check(Query(history, character=row["character"], k=100, allow_repeats=True, **options))
+        index.check(Query(history, character=row["character"], k=100, **options))
         for row, history in zip(asked, histories(asked, exchanges), strict=True)
     ]
     return [
@@ -123,7 +122,7 @@ def tune() -> None:
         for bonus in map(PromptBonus._make, product((20, 30, 50, 100), (0.2, 0.3, 0.4, 0.5))):
             mrr = {
                 f"{name}, after {exchanges}": round(
-                    figures(engine_ranks(engine, asked, bonus, exchanges))["mrr"], 3
+                    figures(engine_ranks(engine, asked, bonus, exchanges, allow_repeats=True))["mrr"], 3
                 )
                 for (name, engine), exchanges in product(engines.items(), (0, 3))
             }
@@ -136,15 +135,14 @@ def race() -> None:
     with TemporaryDirectory() as folder:
         for prompts in ("none", "all"):
             engine = engine_of(Path(folder), prompts)
-            for stored_persona, exchanges in ((True, 0), (True, 3), (False, 0)):
-                ranks = engine_ranks(engine, asked, PromptBonus(), exchanges, stored_persona=stored_persona)
-                report(
-                    "retriever",
-                    prompts=prompts,
-                    after=exchanges,
-                    stored_persona=stored_persona,
-                    **figures(ranks),
-                )
+            for exchanges, options in (
+                (0, {}),
+                (3, {}),
+                (3, {"allow_repeats": True}),
+                (0, {"stored_persona": False}),
+            ):
+                ranks = engine_ranks(engine, asked, PromptBonus(), exchanges, **options)
+                report("retriever", prompts=prompts, after=exchanges, **options, **figures(ranks))
     tried = peer_scores(tuning, lines)
     for (name, with_prompts), ways in peer_scores(asked, lines).items():
         mrr = {

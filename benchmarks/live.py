@@ -10,7 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import count, cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,6 +24,7 @@ from xopen import xopen
 from benchmarks import load
 from benchmarks.common import REPLIES, TRAIN, Data, report, retriever_command, run_retriever, valid_examples
 from benchmarks.recall import recall_at_10
+from corpora.artifacts import MANIFEST, commit_stamp
 from corpora.examples import read_examples
 from retriever import Engine
 
@@ -203,16 +204,24 @@ def states(index: Path, command: list[object]) -> tuple[dict[tuple, str], float]
 
 @app.command()
 def kills(data: Data, index: Path = MILLION, times: int = 100) -> None:
-    """Half the moments fall anywhere in a run, and half around its commit."""
+    """Half the moments fall anywhere in a run, and half within 0.3 s of its new manifest being written."""
     rng = random.Random(0)
     with TemporaryDirectory() as folder:
         for name, command in (every := commands(data, index, Path(folder))).items():
             (known, seconds), outcomes = states(index, command), Counter()
             while outcomes.total() < -(-times // len(every)):
                 with scratch_copy(index) as copy:
-                    moment = seconds * rng.uniform(rng.choice((0, 0.7)), 1)
-                    with suppress(subprocess.TimeoutExpired):
-                        subprocess.run(on(copy, command), check=True, capture_output=True, timeout=moment)
+                    stamp, is_at_commit = commit_stamp(copy), outcomes.total() % 2
+                    run = subprocess.Popen(
+                        on(copy, command), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+                    )
+                    while (
+                        is_at_commit and commit_stamp(copy) == stamp and not any(copy.glob(f"*/.{MANIFEST}"))
+                    ):
+                        time.sleep(0.001)
+                    time.sleep(10 ** rng.uniform(-3, -0.5) if is_at_commit else rng.uniform(0, seconds))
+                    run.kill()
+                    if not run.wait():
                         continue  # it was too quick to be killed
                     outcomes[known.get(fingerprint(copy), "neither")] += 1
             report(f"kills of {name}", **outcomes)

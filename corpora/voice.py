@@ -40,7 +40,7 @@ def first_person(sentences: Sequence[str]) -> list[str]:
     if counts[True] <= counts[False]:
         return list(sentences)
     return [
-        _SWAPPED.sub(_swap, sentence.replace("’", "'")) if is_address else sentence
+        _SWAPPED.sub(_swap, " ".join(sentence.replace("’", "'").split())) if is_address else sentence
         for sentence, is_address in zip(sentences, addresses, strict=True)
     ]
 

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 from retriever.server import limits
 from retriever.server.schemas import OneOrMany, Where
@@ -26,7 +26,7 @@ class Message(BaseModel):
 
 
 class StreamOptions(BaseModel):
-    include_usage: bool | None = None
+    include_usage: StrictBool | None = None
 
 
 class Chat(BaseModel):
@@ -36,11 +36,11 @@ class Chat(BaseModel):
 
     model: str = Field(ANYONE, description="A character. An index that has none takes any name.")
     messages: list[Message] = Field(min_length=1, max_length=limits.TURNS)
-    n: int | None = Field(1, ge=1, le=limits.K, description="The best so many replies.")
-    stream: bool | None = False
+    n: int | None = Field(1, ge=1, le=limits.K, strict=True, description="The best so many replies.")
+    stream: StrictBool | None = False
     stream_options: StreamOptions | None = None
     where: Where = None
-    allow_repeats: bool = False
+    allow_repeats: StrictBool = False
 
 
 class Said(BaseModel):

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, StrictBool, Tag
 
 from retriever.server import limits
 
@@ -42,10 +42,10 @@ class Retrieve(Conversation):
 
     k: int = Field(5, ge=1, le=limits.K, strict=True)
     where: Where = None
-    exact: bool = Field(False, description="Scan every stored vector.")
-    allow_repeats: bool = Field(False, description="A reply may repeat a turn of the history.")
-    stored_persona: bool = Field(True, description="If false, `character` only selects the lines.")
-    explain: bool = Field(False, description="Add `drew_on` to each reply, and `milliseconds`.")
+    exact: StrictBool = Field(False, description="Scan every stored vector.")
+    allow_repeats: StrictBool = Field(False, description="A reply may repeat a turn of the history.")
+    stored_persona: StrictBool = Field(True, description="If false, `character` only selects the lines.")
+    explain: StrictBool = Field(False, description="Add `drew_on` to each reply, and `milliseconds`.")
 
 
 Batch = Annotated[list[Retrieve], Field(min_length=1, max_length=limits.BATCH)]

@@ -61,6 +61,7 @@ def test_a_file_that_cannot_be_used_says_why(write, name, content, message):
             "When it rains, I stay in with the cat that I love.",
         ),
         ("You are my guide, and I pay you.", "I am your guide, and you pay me."),
+        ("You\xa0are  old.", "I am old."),
         ("You aren't young.", "I'm not young."),
         ("You own a gold mine.", "I own a gold mine."),
         ("I love you.", "I love you."),
