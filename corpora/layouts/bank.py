@@ -10,7 +10,7 @@ from corpora.source import Source
 
 _OTHER_TEXT_COLUMNS = ("reply", "response", "utterance")
 COLUMNS = ("text", *_OTHER_TEXT_COLUMNS, "id", "character")
-_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), sort_keys=True, default=str).encode
+to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), sort_keys=True, default=str).encode
 
 
 def text_column(source: Source, columns: Collection[str]) -> str | None:
@@ -28,7 +28,7 @@ def to_dialogue(column: str, record: Record) -> Dialogue:
         for name, value in record.items()
         if name not in (column, "id")
     }
-    metadata = _to_json(others) if others else None
+    metadata = to_json(others) if others else None
     dialogue = Dialogue()
     dialogue.add(Turn(SELF, text_field(record, column), is_response=True, id=_id(record), metadata=metadata))
     return dialogue

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from corpora.errors import InputError
 from retriever.cli.options import (
     AllowRepeats,
     Author,
@@ -40,7 +41,11 @@ def chat(
         allow_repeats=allow_repeats,
     )
     engine = Engine.load(index)
-    sentences = engine.index.current().check(query).persona  # a wrong name is told before the first message
+    if not engine.answer([query])[0].replies:
+        raise InputError(
+            f"{index} has no reply for this character and filter. Add some, or widen the filter."
+        )
+    sentences = engine.index.current().check(query).persona
     is_typed = sys.stdin.isatty()
     if is_typed:
         print(*map(printable, sentences), "(Ctrl-D or /quit ends the chat.)", sep="\n", file=sys.stderr)

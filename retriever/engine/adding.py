@@ -1,5 +1,6 @@
 """Adds replies and personas to an index."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,12 +11,13 @@ import polars as pl
 import pyarrow as pa
 
 from corpora.errors import InputError
+from corpora.layouts.bank import to_json
 from corpora.layouts.registry import read_records
-from corpora.names import quoted
+from corpora.names import name_key, quoted
 from corpora.source import Source
 from retriever.engine.cast import check_cast
 from retriever.engine.change import Change, change_index
-from retriever.engine.characters import COLUMN, Personas, save_personas, without
+from retriever.engine.characters import Personas, save_personas, without
 from retriever.engine.distinct import distinct_rows
 from retriever.engine.labels import Labels
 from retriever.engine.lookup import rows_of, with_ids, with_texts
@@ -37,18 +39,26 @@ def add_replies(
         if turns is not None:
             rows = spool.enter_context(distinct_rows(turns, change.draft, source))
             given, duplicates = map_table(rows.path), rows.duplicates
-        cast = without(filters.personas, list(personas or {})) | (personas or {})
-        if personas:
+        # An empty persona takes no other's place.
+        named = {
+            name: own
+            for name, own in (personas or {}).items()
+            if own or name_key(name) not in filters.characters
+        }
+        cast = without(filters.personas, list(named)) | named
+        if named:
             save_personas(change.draft, cast)
-        if cast or filters.characters:
-            check_cast(cast, Labels.of(given["metadata"]), filters.values(COLUMN))
         change.new = _not_held(change, given)
         replaced = _give_way(change, source, replace)
+        if cast or filters.characters:
+            new = Labels.of(change.new["metadata"]) if len(change.new) else None
+            check_cast(cast, new, [part.labels for part in change.bank.parts])
         change.write()
     return {
         "added": len(change.new) - replaced,
         "replaced": replaced,
         "duplicates_dropped": duplicates + len(given) - len(change.new),
+        "personas_set": len(named),
         "replies": change.draft.info["replies"],
     }
 
@@ -71,8 +81,8 @@ def _not_held(change: Change, given: pa.Table) -> pa.Table:
 
 
 def _give_way(change: Change, source: str, replace: bool) -> int:
-    """Take out the replies whose ids the new ones have, and count them."""
-    replaced = 0
+    """Take out the replies whose ids the new ones have, and count them. They pass on their other columns."""
+    replaced: dict[str, str | None] = {}
     for part, keep in zip(change.bank.parts, change.keep, strict=True):
         taken = with_ids(part, change.new["id"])
         if taken.any() and not replace:
@@ -82,5 +92,12 @@ def _give_way(change: Change, source: str, replace: bool) -> int:
                 "Give it a new id, or pass `--replace` to put it in the other's place."
             )
         keep &= ~taken
-        replaced += int(taken.sum())
-    return replaced
+        replaced |= {reply_id(*row): row[2] for row in rows_of(part.table.filter(taken))}
+    if replaced:
+        merged = [_merged(replaced.get(key or ""), own) for _, key, own in rows_of(change.new)]
+        change.new = change.new.set_column(2, "metadata", pa.array(merged, pa.string()))
+    return len(replaced)
+
+
+def _merged(old: str | None, new: str | None) -> str | None:
+    return to_json(json.loads(old) | json.loads(new)) if old and new else old or new

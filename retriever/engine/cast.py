@@ -1,29 +1,43 @@
 """Checks that personas and lines name the same characters: a slip would give lines to the wrong one."""
 
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from corpora.errors import InputError
 from corpora.names import listed, name_key, quoted
 from retriever.engine.characters import COLUMN
 from retriever.engine.labels import Labels
 
+_REMEDY = f"so every character would say those lines. Rename it, or add an empty column called {COLUMN}."
 
-def check_cast(names: Collection[str], new: Labels, earlier_speakers: Collection[str] = ()) -> None:
-    """`names` have personas, `new` labels the lines being indexed, and `earlier_speakers` have lines."""
-    columns, known = list(new.columns()), [*names, *earlier_speakers]
-    if COLUMN not in columns:
-        for column in columns:
-            if any(len(new.rows_with(column, name)) for name in known):
-                raise InputError(
-                    f"The column {quoted(column)} names characters, but none is called {COLUMN}, so every "
-                    f"character would say every line. Rename it, or add an empty column called {COLUMN}."
-                )
-    speakers = [*new.values(COLUMN), *earlier_speakers]
+
+def check_cast(names: Collection[str], new: Labels | None, earlier: Sequence[Labels] = ()) -> None:
+    """`names` have personas. `new` labels the lines that are being indexed, and `earlier` those that are."""
+    earlier_speakers = [name for labels in earlier for name in labels.values(COLUMN)]
+    new_speakers, known = new.values(COLUMN) if new else [], [*names, *earlier_speakers]
+    earlier_columns = {column for labels in earlier for column in labels.columns()}
+    if COLUMN not in earlier_columns:
+        _refuse_names_elsewhere(known, earlier)
+    if new and COLUMN not in (columns := list(new.columns())):
+        _refuse_names_elsewhere(known, [new])
+        if earlier_speakers and (strange := [column for column in columns if column not in earlier_columns]):
+            raise InputError(f"The new lines have {listed(strange)} and no column called {COLUMN}, {_REMEDY}")
+        if earlier_speakers:
+            _warn(f"The new lines have no column called {COLUMN}, so every character may say them.")
+    speakers = new_speakers + earlier_speakers
     if speakers and (silent := _lacking(names, speakers)):
-        _warn(f"These characters have a persona and no lines of their own: {listed(silent)}.")
-    if names and (strangers := _lacking(new.values(COLUMN), known)):
-        _warn(f"These characters have lines and no persona: {listed(strangers)}.")
+        _warn(f"These have a persona and no lines of their own: {listed(silent)}. Check the spelling.")
+    if names and (strangers := _lacking(new_speakers, known)):
+        _warn(f"These have lines and no persona: {listed(strangers)}. Check the spelling.")
+
+
+def _refuse_names_elsewhere(names: Collection[str], lines: Sequence[Labels]) -> None:
+    for labels in lines:
+        for column in labels.columns():
+            if any(len(labels.rows_with(column, name)) for name in names):
+                raise InputError(
+                    f"The column {quoted(column)} names characters, but none is called {COLUMN}, {_REMEDY}"
+                )
 
 
 def _lacking(names: Collection[str], others: Collection[str]) -> list[str]:
@@ -32,4 +46,4 @@ def _lacking(names: Collection[str], others: Collection[str]) -> list[str]:
 
 
 def _warn(message: str) -> None:
-    print(f"Warning: {message} Check the spelling.", file=sys.stderr)
+    print(f"Warning: {message}", file=sys.stderr)

@@ -78,7 +78,9 @@ class Filters:
         for column, wanted in zip(as_texts(where, "where"), (where or {}).values(), strict=True):
             if column_name(column) not in self.columns:
                 raise InputError(f"The index has no column {quoted(column)}. {choices(column, self.columns)}")
-            if wanted in ([], ()):
+            if hasattr(wanted, "tolist"):  # from NumPy or a data frame
+                wanted = wanted.tolist()
+            if isinstance(wanted, list | tuple | set) and not wanted:
                 raise InputError(f"The filter on {quoted(column)} has no value. Give one, or leave it out.")
             values = as_texts(cell_values(wanted), "where")
             for value in filter(None, values):

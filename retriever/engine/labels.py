@@ -13,9 +13,7 @@ from numpy.typing import NDArray
 from corpora.names import name_key
 
 _SEPARATOR, _AFTER_SEPARATOR = "\x00", "\x01"
-_CELLS = pa.schema({"key": pa.large_string(), "shown": pa.large_string(), "group": pa.int32()})
 _NAMES = ["key", "shown", "rows"]
-_PARSED_AT_ONCE = 20_000
 
 
 def cell_values(cell: Any) -> list[str]:
@@ -42,14 +40,12 @@ class Labels:
         if metadata.null_count == len(metadata):
             return cls(pa.table(dict.fromkeys(_NAMES, pa.nulls(0))))
         groups = metadata.cast(pa.large_string()).combine_chunks().dictionary_encode()
-        rows = pa.table({"group": groups.indices, "row": np.arange(len(groups), dtype=np.int32)})
-        cells = pa.Table.from_batches(_cells(groups.dictionary), _CELLS).join(
-            rows, "group", join_type="inner"
-        )
-        grouped = cells.sort_by("row").group_by("key", use_threads=False)
-        table = grouped.aggregate([("shown", "first"), ("row", "list")])
-        table = table.select(["key", "shown_first", "row_list"]).rename_columns(_NAMES)
-        return cls(table.sort_by("key").combine_chunks())
+        keys, shown, by_group = _numbered(groups.dictionary)
+        by_row = by_group.take(groups.indices)
+        labels = np.asarray(by_row.flatten())
+        rows = np.asarray(by_row.value_parent_indices(), np.int32)[labels.argsort(kind="stable")]
+        by_label = pa.LargeListArray.from_arrays(np.append(0, np.bincount(labels).cumsum()), rows)
+        return cls(pa.table([keys, shown, by_label], _NAMES).sort_by("key"))
 
     def columns(self) -> Iterator[str]:
         position = 0
@@ -90,12 +86,21 @@ def _key(column: str, value: str) -> str:
     return column_name(column) + _SEPARATOR + name_key(value)
 
 
-def _cells(distinct: pa.Array) -> Iterator[pa.RecordBatch]:
-    for start in range(0, len(distinct), _PARSED_AT_ONCE):
-        cells = [
-            (_key(column, value), value, group)
-            for group, text in enumerate(distinct[start : start + _PARSED_AT_ONCE].to_pylist(), start)
-            for column, cell in json.loads(text).items()
-            for value in cell_values(cell)
-        ]
-        yield pa.record_batch(list(zip(*cells, strict=True)), schema=_CELLS)
+def _numbered(distinct: pa.Array) -> tuple[pa.Array, pa.Array, pa.Array]:
+    """Each label's key and spelling, and for each of the `distinct` records the numbers of its labels."""
+    numbers: dict[str, int] = {}
+    shown: list[str] = []
+
+    @lru_cache(maxsize=4096)
+    def number(column: str, value: str) -> int:
+        if (key := _key(column, value)) not in numbers:
+            numbers[key] = len(shown)
+            shown.append(value)
+        return numbers[key]
+
+    def labels(record: pa.Scalar) -> list[int]:
+        cells = json.loads(record.as_py()).items()
+        return list({number(column, value) for column, cell in cells for value in cell_values(cell)})
+
+    by_record = pa.array(map(labels, distinct), pa.large_list(pa.int32()), size=len(distinct))
+    return pa.array(list(numbers), pa.large_string()), pa.array(shown, pa.large_string()), by_record

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from corpora.errors import InputError
-from corpora.names import listed, name_key
+from corpora.names import listed, name_key, quoted
 from indexes.codes import Mask
 from retriever.engine.change import change_index
 from retriever.engine.characters import COLUMN, save_personas, without
@@ -52,6 +52,7 @@ def remove_replies(
             name = filters.character(character).name
             conditions += ((COLUMN, (name_key(name),)),)
             if named is None and not where:
+                _refuse_shared(name, parts)
                 save_personas(change.draft, without(filters.personas, [name]))
         chosen = [matching(part, conditions) for part in parts]
         if named and (missing := _narrow_to(chosen, parts, *named)) and not missing_ok:
@@ -65,6 +66,16 @@ def remove_replies(
         "removed": len(change.bank) - change.draft.info["replies"],
         "replies": change.draft.info["replies"],
     }
+
+
+def _refuse_shared(name: str, parts: list[Part]) -> None:
+    for part in parts:
+        own, named = part.labels.rows_with(COLUMN, name), np.bincount(part.labels.rows_with_any(COLUMN))
+        if len(own) and (named[own] > 1).any():
+            raise InputError(
+                f"{quoted(name)} shares lines with other characters, who would lose them. Replace those "
+                f"lines first, or remove them all with a filter on the column {COLUMN}."
+            )
 
 
 def _narrow_to(

@@ -75,7 +75,7 @@ class Snapshot:
 
     def prompted(self, turn: Turn, context: Context) -> Found | None:
         """The replies with a prompt that is like the last turn."""
-        if not self.bank.has_prompts or (last := context.last_turn) is None:
+        if not self.bank.has_prompts or (last := context.last_turn) is None or not turn.history[-1].strip():
             return None
         rows, likeness = self.bank.search_prompts(last, SHORTLIST, exact=turn.query.exact, among=turn.among)
         is_like = likeness > self.bonus.least_likeness

@@ -70,7 +70,9 @@ def add_chat(app: FastAPI, batcher: Batcher) -> None:
 
 
 def _check_as(model: str, index: Snapshot, query: Query) -> Turn:
-    return index.check(replace(query, character=_character(model, index)))
+    if query.character is None:
+        query = replace(query, character=_character(model, index))
+    return index.check(query)
 
 
 def _model_names(index: Snapshot) -> list[str]:
@@ -89,8 +91,8 @@ def _character(model: str, index: Snapshot) -> str | None:
 
 
 def _query(body: Chat) -> Query:
-    history, persona = _history(body.messages), _persona(body.messages)
-    return Query(history, persona=persona, k=body.n or 1, where=body.where, allow_repeats=body.allow_repeats)
+    options = {name: getattr(body, name) for name in ("character", "where", "allow_repeats")}
+    return Query(_history(body.messages), persona=_persona(body.messages), k=body.n or 1, **options)
 
 
 def _persona(messages: list[Message]) -> list[str]:

@@ -39,6 +39,7 @@ class Chat(BaseModel):
     n: int | None = Field(1, ge=1, le=limits.K, strict=True, description="The best so many replies.")
     stream: StrictBool | None = False
     stream_options: StreamOptions | None = None
+    character: str | None = Field(None, description="Takes the place of `model`.")
     where: Where = None
     allow_repeats: StrictBool = False
 

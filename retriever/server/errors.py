@@ -14,6 +14,7 @@ from retriever.server.limits import RETRY_SECONDS
 
 _TYPES = {401: "authentication_error", 404: "not_found_error", 500: "server_error", 503: "overloaded_error"}
 _LONGEST_NAME = 60
+_UNION_MEMBERS = ("<one>", "<many>", "str", "constrained-int")  # Pydantic's names, not the caller's
 
 
 class NotFound(InputError):
@@ -72,8 +73,7 @@ def handle_errors(app: FastAPI) -> None:
 def _explained(error: Mapping[str, Any]) -> str:
     if error["type"] == "json_invalid":
         return f"The body is not valid JSON ({error['ctx']['error']}, at character {error['loc'][1]})."
-    # The names of a union's members are Pydantic's, not the caller's.
-    path = (part for part in error["loc"][1:] if not str(part).startswith("<"))
+    path = (part for part in error["loc"][1:] if part not in _UNION_MEMBERS)
     place = ".".join(ascii(part).strip("'")[:_LONGEST_NAME] for part in path) or "body"
     if error["type"] == "too_long":
         return f"`{place}` is over the limit of {error['ctx']['max_length']:,} items."

@@ -81,7 +81,7 @@ def test_any_run_of_changes_answers_as_a_fresh_index_does(
 
 def test_nothing_of_a_removed_reply_stays_on_disk(engine, town_copy):
     secret = {"text": "The vault code is swordfish nine.", "note": "Whispered once", "prompts": "Xyzzy?"}
-    engine.add([secret])
+    engine.add([secret | {"character": "Pip"}])
     stored = engine.model.encode([secret["text"]])
     traces = [value.encode() for value in secret.values()]
     traces += [b"whispered once", stored.tokens.astype("<u2").tobytes(), stored.codes.values.tobytes()]
@@ -93,7 +93,7 @@ def test_nothing_of_a_removed_reply_stays_on_disk(engine, town_copy):
 
 def test_adding_a_bank_again_changes_nothing(cli, town_copy, fantasy):
     result = cli("add", town_copy, fantasy / "lines.csv", "--json").json
-    assert result == {"added": 0, "replaced": 0, "duplicates_dropped": 250, "replies": 250}
+    assert result == {"added": 0, "replaced": 0, "duplicates_dropped": 250, "personas_set": 0, "replies": 250}
 
 
 def test_an_id_in_use_is_refused_unless_it_is_to_be_replaced(cli, engine, town_copy, write):
@@ -105,6 +105,36 @@ def test_an_id_in_use_is_refused_unless_it_is_to_be_replaced(cli, engine, town_c
     assert contents(engine) == before
     assert cli("add", town_copy, bank, "--replace", "--json").json["replaced"] == 1
     assert contents(engine) == before | {"new": "Hm.", "brom-01": "Hello."}
+
+
+def test_a_replacement_keeps_the_columns_that_it_lacks(engine):
+    engine.add(
+        [{"id": "pip-03", "text": "Nine."}, {"id": "pip-06", "text": "Mine.", "topic": ""}], replace=True
+    )
+    found = {reply.text: reply.metadata for reply in engine.reply([], k=1000)}
+    assert [(found[text]["character"], found[text]["topic"]) for text in ("Nine.", "Mine.")] == [
+        ("Pip", "self"),
+        ("Pip", ""),
+    ]
+
+
+def test_lines_do_not_become_everyone_s_unnoticed(cli, engine_of, town_copy, write, tmp_path):
+    assert "have 'speaker' and no" in cli("add", town_copy, write("a.csv", "Speaker,text\nMira,Hi.\n")).exit
+    assert "every character may say them" in cli("add", town_copy, write("b.txt", "Hm.\n")).err
+    engine_of("c.csv", "Speaker,text\nMira,Hi.\n")
+    personas = write("p.json", '{"Mira": "I forge."}')
+    assert "'speaker' names characters" in cli("add", tmp_path / "index", "--personas", personas).exit
+
+
+def test_a_slip_takes_nothing_from_others(cli, engine, town_copy, write):
+    engine.add([{"text": "We both say this.", "character": ["Pip", "Brom"]}])
+    with pytest.raises(InputError, match="shares lines"):
+        engine.remove(character="Brom")
+    with pytest.raises(InputError, match="has no value"):
+        engine.remove(where={"character": set()})
+    cli("add", town_copy, "--personas", write("p.csv", "character,persona\nBrom,\n"))
+    assert len(engine) == 251
+    assert engine.characters["Brom"]
 
 
 def test_a_reply_without_an_id_goes_by_its_hash(engine_of):

@@ -1,6 +1,7 @@
 import csv
 import random
 
+import numpy as np
 import pytest
 
 from retriever import Engine, InputError, Query
@@ -56,7 +57,7 @@ def test_numbers_lists_and_blanks_can_be_filtered(engine_of):
     ]
     engine = engine_of("bank.jsonl", [row | {"id": f"r{n}", "text": "Hi."} for n, row in enumerate(rows)])
     assert ids(engine, where={"level": "3"}) == ids(engine, where={"tags": "sea"}) == {"r0", "r1"}
-    assert ids(engine, where={"level": 4}) == {"r2"}
+    assert ids(engine, where={"level": np.int64(4)}) == {"r2"}
     assert ids(engine, where={"tags": ""}) == {"r2", "r3"}
     assert ids(engine, where={"tags": "boat", "level": 4}) == set()
 
@@ -117,6 +118,11 @@ def test_a_prompt_finds_a_line_that_no_search_would(engine_of, starter_replies, 
     engine = engine_of("bank.jsonl", rows)
     assert engine.reply(["How do I get to the harbour?"])[0].text == "Gulls."
     assert "Gulls." not in [reply.text for reply in engine.reply(["Do you have any pets?"])]
+
+
+def test_an_empty_turn_is_like_no_prompt(town):
+    (best,) = town.reply([""], k=1)
+    assert [best.score] == pytest.approx(town.model.score([""], [best.text]), abs=1e-3)
 
 
 def test_a_prompt_does_not_get_past_a_filter(town):

@@ -58,6 +58,9 @@ def test_the_model_is_a_character(town_server, town_index):
     wanted = engine.reply(["Hi"], character="Pip", where={"topic": "lore"}, k=2)
     replies = said(town_server, ("user", "Hi"), model="Pip", n=2, extra_body={"where": {"topic": "lore"}})
     assert replies == [reply.text for reply in wanted]
+    assert said(town_server, ("user", "Hi"), extra_body={"character": "Oda"}) == said(
+        town_server, ("user", "Hi"), model="Oda"
+    )
     with pytest.raises(openai.NotFoundError, match="no character 'gpt-4o'"):
         said(town_server, ("user", "Hi"))
 
