@@ -112,5 +112,30 @@ def overhead(data: Data, index: Path = Path("runs/million")) -> None:
     report("one connection", python_ms=python_ms, http_ms=http_ms, added_ms=http_ms - python_ms)
 
 
+@app.command()
+def routes(data: Data, index: Path = Path("runs/million")) -> None:
+    """One connection. Each kind of request gets conversations of its own."""
+    valid = valid_examples(data)
+
+    def body(example: Example, **more: object) -> dict[str, object]:
+        return {"history": example.history, "persona": example.persona, **more}
+
+    def batches(examples: list[Example]) -> list[bytes]:
+        bodies = [body(example, k=load.K) for example in examples]
+        return [load.post("/v1/retrieve", bodies[start : start + 64]) for start in range(0, len(bodies), 64)]
+
+    kinds = {
+        "chat": [chat_request(example) for example in valid[:640]],
+        "explain": [load.post("/v1/retrieve", body(example, explain=True)) for example in valid[640:1280]],
+        "rank 20": [
+            load.post("/v1/rank", body(e, candidates=e.candidates, gold=0)) for e in valid[1280:1920]
+        ],
+        "batch of 64": batches(valid[1920:3200]),
+    }
+    with load.serving(index) as (port, _):
+        for name, requests in kinds.items():
+            report(name, **load.drive([port], [requests], 1).figures())
+
+
 if __name__ == "__main__":
     app()
