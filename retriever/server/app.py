@@ -32,13 +32,12 @@ from retriever.server.settings import Settings
 _PAGE = Path(__file__).parent / "page"
 _PAGE_POLICY = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 _WATCH_SECONDS = 0.25
-_MOST_THREADS = 4  # more would only queue for the interpreter's lock
 
 
 def create_app(settings: Settings) -> ASGIApp:
     engine = Engine.load(settings.index)
     engine.answer([Query(["Hello"])])  # so that the first caller does not pay for warming up
-    batcher = Batcher(engine, min(_MOST_THREADS, max(1, core_count() // settings.workers)))
+    batcher = Batcher(engine, max(1, core_count() // settings.workers))
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:

@@ -18,6 +18,7 @@ from retriever.server.errors import overloaded
 
 Result = TypeVar("Result")
 
+_MOST_THREADS = 4  # more would only queue for the interpreter's lock
 _MOST_TOGETHER = 32
 _SEND_SECONDS = 0.0004  # for each answer
 _MOST_CHARACTERS = 50_000  # of a batch, so that long texts don't hold up many short ones
@@ -31,11 +32,12 @@ class _Job(NamedTuple):
 
 
 class Batcher:
-    def __init__(self, engine: Engine, threads: int) -> None:
-        self.engine, self._threads, self._running = engine, threads, 0
+    def __init__(self, engine: Engine, cores: int) -> None:
+        self.engine, self._threads, self._running = engine, min(cores, _MOST_THREADS), 0
+        self._fills_cores = self._threads == cores
         self._waiting: deque[_Job] = deque()
         self._changed = Condition()
-        for _ in range(threads):
+        for _ in range(self._threads):
             Thread(target=self._serve, daemon=True).start()
 
     async def answer(
@@ -66,8 +68,7 @@ class Batcher:
         jobs: list[_Job] = []
         while True:
             jobs = self._take(jobs)
-            # A worker with one thread has others beside it, which are under the same load.
-            CORES_ARE_BUSY.set(self._threads == 1 and _requests(jobs) > 1)
+            CORES_ARE_BUSY.set(self._fills_cores and _requests(jobs) > 1)
             metrics.BATCH_SIZE.observe(len(jobs))
             metrics.QUEUE_SECONDS.observe(perf_counter() - jobs[0].arrived)
             jobs[0].future.get_loop().call_soon_threadsafe(_settle, jobs, self._results(jobs))

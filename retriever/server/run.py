@@ -21,6 +21,7 @@ from retriever.server.settings import SHARED_METRICS, Settings
 
 # Batches side by side fill the cores already. These libraries' own threads would only spin.
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
+_SWITCH_SECONDS = 0.0001  # a core idles while its thread waits for the interpreter's lock
 _BACKLOG = 2048
 _KEEP_ALIVE_SECONDS = 75  # longer than most load balancers', which must be the ones to close
 _START_SECONDS = 600
@@ -93,6 +94,7 @@ class _OwnListener:
 def _create_app(settings: Settings) -> ASGIApp:
     from retriever.server.app import create_app  # only workers need the engine
 
+    sys.setswitchinterval(_SWITCH_SECONDS)
     return create_app(settings)
 
 

@@ -120,6 +120,16 @@ def test_a_prompt_finds_a_line_that_no_search_would(engine_of, starter_replies, 
     assert "Gulls." not in [reply.text for reply in engine.reply(["Do you have any pets?"])]
 
 
+def test_prompts_that_are_too_many_to_scan_are_partitioned(engine_of, starter_replies, monkeypatch):
+    monkeypatch.setattr("indexes.writer.MOST_ROWS_SCANNED", 500)
+    rows = [{"id": n, "text": "Yes.", "prompt": text} for n, text in enumerate(starter_replies)]
+    engine = engine_of("bank.jsonl", rows, recall=0.9)
+    engine.remove(["0", "1"])
+    assert engine.bank.parts[0].prompts.segment.partitions
+    for row in rows[2::50]:
+        assert engine.reply([row["prompt"]], allow_repeats=True)[0].id == str(row["id"])
+
+
 def test_an_empty_turn_is_like_no_prompt(town):
     (best,) = town.reply([""], k=1)
     assert [best.score] == pytest.approx(town.model.score([""], [best.text]), abs=1e-3)
