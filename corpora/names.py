@@ -1,7 +1,7 @@
 """Names and values that people type, such as a character or a topic."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 _MOST_LISTED = 20
@@ -11,6 +11,12 @@ _LONGEST_SHOWN = 60
 def name_key(name: str) -> str:
     """Equal for spellings that differ only in case, spacing or Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("’", "'").split())
+
+
+def lacking(names: Iterable[str], others: Iterable[str]) -> list[str]:
+    """The `names` that are not among the `others`, however they are spelt."""
+    keys = set(map(name_key, others))
+    return [name for name in names if name_key(name) not in keys]
 
 
 def quoted(name: str) -> str:

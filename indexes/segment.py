@@ -53,7 +53,7 @@ class Segment:
     codes: Codes
     partitions: "Partitions | None" = None
     effort: Effort | None = None
-    tuning: dict[str, Any] = field(default_factory=dict)  # the record of its search
+    tuning: dict[str, Any] = field(default_factory=dict)  # the record of its partitions
 
     @classmethod
     def load(cls, artifact: Artifact, info: dict[str, Any]) -> "Segment":
@@ -61,7 +61,7 @@ class Segment:
         values = map_array(artifact.path(f"{name}/{VALUES}"), "i1").reshape(info["rows"], info["width"])
         codes = Codes(values, map_array(artifact.path(f"{name}/{SCALES}"), "<f4"))
         if search["type"] == "exact":
-            return cls(codes, tuning=search)
+            return cls(codes)
         from indexes.partitions import Partitions  # a small index starts without FAISS
 
         partitions = Partitions.load(artifact.path(f"{name}/{PARTITIONS}"))

@@ -54,8 +54,8 @@ def chat(
         history.append(message)
         replies = engine.answer([replace(query, history=history)])[0].replies
         if not replies:
-            sys.exit(
-                f"Error: every reply that {printable(str(index))} allows has been said. "
+            raise InputError(
+                f"every reply that {index} allows has been said. "
                 "Add replies, start a new chat, or pass --allow-repeats."
             )
         history.append(replies[0].text)

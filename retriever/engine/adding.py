@@ -20,7 +20,7 @@ from retriever.engine.change import Change, change_index
 from retriever.engine.characters import Personas, save_personas, without
 from retriever.engine.distinct import distinct_rows
 from retriever.engine.labels import Labels
-from retriever.engine.lookup import rows_of, with_ids, with_texts
+from retriever.engine.lookup import Row, rows_of, with_ids, with_texts
 from retriever.engine.part import ROW_SCHEMA, map_table, reply_id, row_hash
 from retriever.models.checks import as_texts
 
@@ -74,10 +74,15 @@ def as_turns(replies: Iterable[str | Mapping[str, Any]]) -> Iterator[pl.DataFram
 
 def _not_held(change: Change, given: pa.Table) -> pa.Table:
     alike = (part.table.filter(with_texts(part, given["text"])) for part in change.bank.parts)
-    # By id, so that a row which comes back with its hash as its id is still the same row.
-    held = {row_hash(row[0], reply_id(*row), row[2]) for table in alike for row in rows_of(table)}
-    is_new = (row_hash(row[0], reply_id(*row), row[2]) not in held for row in rows_of(given))
+    held = {_identity(row) for table in alike for row in rows_of(table)}
+    is_new = (_identity(row) not in held for row in rows_of(given))
     return given.filter(np.fromiter(is_new, np.bool_, len(given))) if held else given
+
+
+def _identity(row: Row) -> int:
+    """By id, so that a row which comes back with its hash as its id is still the same row."""
+    text, _, metadata = row
+    return row_hash(text, reply_id(*row), metadata)
 
 
 def _give_way(change: Change, source: str, replace: bool) -> int:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Collection, Sequence
 
 from corpora.errors import InputError
-from corpora.names import listed, name_key, quoted
+from corpora.names import lacking, listed, quoted
 from retriever.engine.characters import COLUMN
 from retriever.engine.labels import Labels
 
@@ -25,9 +25,9 @@ def check_cast(names: Collection[str], new: Labels | None, earlier: Sequence[Lab
         if earlier_speakers:
             _warn(f"The new lines have no column called {COLUMN}, so every character may say them.")
     speakers = new_speakers + earlier_speakers
-    if speakers and (silent := _lacking(names, speakers)):
+    if speakers and (silent := lacking(names, speakers)):
         _warn(f"These have a persona and no lines of their own: {listed(silent)}. Check the spelling.")
-    if names and (strangers := _lacking(new_speakers, known)):
+    if names and (strangers := lacking(new_speakers, known)):
         _warn(f"These have lines and no persona: {listed(strangers)}. Check the spelling.")
 
 
@@ -38,11 +38,6 @@ def _refuse_names_elsewhere(names: Collection[str], lines: Sequence[Labels]) -> 
                 raise InputError(
                     f"The column {quoted(column)} names characters, but none is called {COLUMN}, {_REMEDY}"
                 )
-
-
-def _lacking(names: Collection[str], others: Collection[str]) -> list[str]:
-    keys = set(map(name_key, others))
-    return [name for name in names if name_key(name) not in keys]
 
 
 def _warn(message: str) -> None:

@@ -4,7 +4,7 @@ import json
 
 from corpora.artifacts import Artifact
 from corpora.drafts import Draft
-from corpora.names import name_key
+from corpora.names import lacking
 from retriever.models.checks import as_persona
 
 COLUMN = "character"
@@ -27,5 +27,4 @@ def save_personas(draft: Draft, personas: Personas) -> None:
 
 
 def without(personas: Personas, names: list[str]) -> Personas:
-    keys = set(map(name_key, names))
-    return {name: sentences for name, sentences in personas.items() if name_key(name) not in keys}
+    return {name: personas[name] for name in lacking(personas, names)}

@@ -64,14 +64,15 @@ class Snapshot:
         shared = {"encode": 1000 * (encoded - started), "search": 1000 * (perf_counter() - encoded)}
         return [self._finish(turn, contexts[n], shortlists[n], shared) for n, turn in enumerate(turns)]
 
-    def rescore(self, context: Context, rows: Rows, prompted: Found | None) -> Floats:
-        """The final scores of ascending `rows`, which include the `prompted` ones."""
+    def rescore(self, context: Context, rows: Rows, prompted: Found | None) -> tuple[Rows, Floats]:
+        """The shortlisted `rows` with the `prompted` ones, ascending, and their final scores."""
+        rows = np.union1d(rows, prompted.rows) if prompted else np.sort(rows)
         scores = self.model.match(context, self.bank.encoded(rows))
         if prompted:
             bonuses = np.zeros_like(scores)
             np.maximum.at(bonuses, rows.searchsorted(prompted.rows), self.bonus.of(prompted.scores))
             scores += bonuses
-        return scores
+        return rows, scores
 
     def prompted(self, turn: Turn, context: Context) -> Found | None:
         """The replies with a prompt that is like the last turn."""
@@ -109,10 +110,9 @@ class Snapshot:
 
     def _unsaid(self, turn: Turn, context: Context, found: Found, prompted: Found | None) -> dict[int, Reply]:
         """The best `k` replies by their rows."""
-        rows = np.union1d(found.rows, prompted.rows) if prompted else np.sort(found.rows)
-        if not len(rows):
+        if not len(found.rows):  # nothing passes the filters
             return {}
-        scores = self.rescore(context, rows, prompted)
+        rows, scores = self.rescore(context, found.rows, prompted)
         order, said = best(scores, len(scores)), Said(() if turn.query.allow_repeats else turn.history)
         replies = {}
         for row, score in zip(rows[order].tolist(), scores[order].tolist(), strict=True):

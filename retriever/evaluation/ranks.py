@@ -44,12 +44,11 @@ def among_index(index: Snapshot, examples: Sequence[Example]) -> Iterator[Outcom
         is_reached = len(rows) < SHORTLIST or golds.codes.score(context.query, gold)[0] > first_scores[-1]
         is_reached = is_reached and example.response not in said
         prompted = index.prompted(index.check(Query(example.history)), context)
-        rows = np.union1d(rows, prompted.rows if prompted else rows)
+        rows, scores = index.rescore(context, rows, prompted)
         texts = [bank.text(row) for row in rows.tolist()]
         rivals = [i for i, text in enumerate(texts) if text not in said and wording(text) != gold_wording]
-        scores = index.rescore(context, rows, prompted)[rivals]
         gold_score = model.match(context, golds.take(gold))[0] if is_reached else None
-        yield _outcome(gold_score, example.response, scores, [texts[i] for i in rivals])
+        yield _outcome(gold_score, example.response, scores[rivals], [texts[i] for i in rivals])
 
 
 def bm25_among_candidates(examples: Sequence[Example], sets: CandidateSets) -> Iterator[int]:

@@ -29,7 +29,7 @@ def open_model(path: str | Path | None) -> Artifact:
 
 def copy_compact(model: Artifact, draft: Draft) -> None:
     """Copy a model without its float32 weights. It still serves, and fine-tunes from the rounded ones."""
-    for name in model.files:
-        if name.startswith(FOLDER) and name != FLOAT_WEIGHTS:
+    for name in model.files_in(FOLDER):
+        if name != FLOAT_WEIGHTS:
             shutil.copyfile(model.path(name), draft.path(name))
     draft.info.update({key: model.info[key] for key in ("network", "training")})
