@@ -11,14 +11,14 @@ import xxhash
 
 from corpora.errors import InputError
 
-Kind = Literal["corpus", "model", "index", "classifier"]
+Kind = Literal["corpus", "model", "index", "classifier", "recommender"]
 
 Loaded = TypeVar("Loaded")
 
-FORMAT_VERSIONS = {"corpus": 2, "model": 2, "index": 3, "classifier": 2}
+FORMAT_VERSIONS = {"corpus": 3, "model": 2, "index": 4, "classifier": 2, "recommender": 1}
 MANIFEST = "manifest.json"
 PRODUCT = "persona-retriever"
-_MAKERS = {"corpus": "ingest", "model": "train", "index": "index", "classifier": "classifier"}
+_MAKERS = {"corpus": "ingest", "model": "train", "recommender": "rec train"}
 _CHECKSUM_BLOCK = 1 << 20
 
 
@@ -94,7 +94,7 @@ def between_commits(folder: Path, load: Callable[[], Loaded]) -> Loaded:
 def read_manifest(folder: Path, kinds: tuple[Kind, ...] = ()) -> Artifact:
     wanted = " or ".join(kinds) or "corpus, model or index"
     remedy = (
-        f"Give a folder made by `retriever {_MAKERS[kinds[0]]}`."
+        f"Give a folder made by `retriever {_MAKERS.get(kinds[0], kinds[0])}`."
         if kinds
         else "Give a folder made by `retriever`."
     )

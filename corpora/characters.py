@@ -7,7 +7,7 @@ from typing import Any
 from corpora.errors import InputError
 from corpora.layouts.fields import as_record, column_key, persona_field, text_field
 from corpora.names import name_key
-from corpora.readers import delimited, json_document, json_lines, reader_of
+from corpora.readers import delimited, json_document, reader_of, unit_of
 from corpora.source import Malformed, Source
 from corpora.text import require_file
 from corpora.voice import first_person
@@ -40,11 +40,10 @@ def read_characters(path: Path) -> dict[str, list[str]]:
 
 def _records(source: Source) -> Iterator[tuple[str, Any]]:
     reader = reader_of(source)
-    unit = {json_document: "record", json_lines: "line"}.get(reader, "row")
     if not hasattr(reader, "records") or (reader is delimited and not delimited.find_header(source)):
         raise InputError(f"{source.path} has no column called persona. {_FORMS}")
     for number, value in reader.records(source):
         if reader is json_document and isinstance(value, dict) and "persona" not in map(column_key, value):
             yield from ((repr(name), {"name": name, "persona": text}) for name, text in value.items())
         else:
-            yield f"{unit} {number}", value
+            yield f"{unit_of(reader)} {number}", value

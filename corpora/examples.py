@@ -79,9 +79,7 @@ def open_examples(
                 "Give dialogues, such as JSON Lines with history and response, or Reddit comments with "
                 "what they answer."
             )
-        chosen = (
-            _training_splits(names, splits) if purpose == "train" else [_eval_split(names, splits, split)]
-        )
+        chosen = _training_splits(names, splits) if purpose == "train" else [eval_split(names, splits, split)]
         batches = [batch.filter(pl.col("split").is_in(chosen)) for batch in batches]
         if any(batch.select(HAS_CANDIDATES.any()).item() for batch in batches):
             batches, threads = [batch.with_columns(is_example=HAS_CANDIDATES) for batch in batches], []
@@ -113,7 +111,7 @@ def _training_splits(names: str, splits: Collection[str]) -> list[str]:
     return chosen
 
 
-def _eval_split(names: str, splits: Collection[str], wanted: str | None) -> str:
+def eval_split(names: str, splits: Collection[str], wanted: str | None) -> str:
     for name in [wanted] if wanted else ["valid", "test"]:
         if name in splits:
             return name

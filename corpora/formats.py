@@ -13,3 +13,4 @@ READERS = {
 
 FORMATS = (*READERS, "reddit")  # Reddit's records may come in any of the others
 SPLITS = ("train", "valid", "test")
+SPLIT_NAMES = {name: name for name in SPLITS} | dict.fromkeys(("validation", "val", "dev"), "valid")

@@ -26,6 +26,7 @@ SCHEMA = pl.Schema(
         "forum": pl.String(),
         "post": pl.String(),
         "reply_to": pl.String(),
+        "items": pl.List(pl.Struct({"id": pl.String(), "name": pl.String()})),  # null where none are marked
     }
 )
 ARROW_SCHEMA = SCHEMA.to_frame().to_arrow().schema
@@ -37,6 +38,13 @@ _BATCH_TURNS = 20_000
 _BATCH_CHARACTERS = 8_000_000
 
 
+class Mention(NamedTuple):
+    """An item that a turn names."""
+
+    id: str  # or, failing that, its title
+    name: str  # as it stands in the text
+
+
 class Turn(NamedTuple):
     speaker: str
     text: str
@@ -45,6 +53,7 @@ class Turn(NamedTuple):
     is_response: bool = False
     id: str | None = None
     metadata: str | None = None
+    items: list[Mention] | None = None
 
 
 @dataclass(slots=True)

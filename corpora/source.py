@@ -9,6 +9,7 @@ from pathlib import Path
 
 from corpora.artifacts import Artifact
 from corpora.errors import InputError
+from corpora.formats import SPLIT_NAMES
 from corpora.text import text_chunks
 
 _COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
@@ -45,6 +46,11 @@ class Source:
     @property
     def official_split(self) -> str | None:
         return self._official_name("split")
+
+    @property
+    def leading_split(self) -> str | None:
+        """The split that the file's name starts with, as in ReDial's and INSPIRED's."""
+        return SPLIT_NAMES.get(re.split(r"[._-]", self.name)[0])
 
     @property
     def persona_variant(self) -> str | None:

@@ -33,7 +33,7 @@ def read_shard(
     corpus: Artifact, shard: Path, splits: Iterable[str] | None = None, *, personas: bool = True
 ) -> pl.DataFrame:
     rows = pl.scan_parquet(shard, glob=False)
-    turns = (rows if splits is None else rows.filter(pl.col("split").is_in(list(splits)))).collect()
+    turns = conform((rows if splits is None else rows.filter(pl.col("split").is_in(list(splits)))).collect())
     if personas and PERSONAS in corpus.files:
         return with_personas(turns, sentences_of(corpus.path(PERSONAS), turns["speaker"]))
     return turns

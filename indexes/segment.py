@@ -1,5 +1,6 @@
 """An immutable run of vectors, and the search over it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -35,6 +36,19 @@ class Found(NamedTuple):
     def best_of(cls, rows: Rows | None, scores: Floats, count: int) -> "Found":
         top = best(scores, count)
         return cls(top if rows is None else rows[top], scores[top])
+
+    @classmethod
+    def merged(cls, by_segment: Sequence["Found"], starts: Sequence[int], count: int) -> "Found":
+        """With rows numbered through all the segments, which begin at `starts`."""
+        if len(by_segment) <= 1:
+            return by_segment[0] if by_segment else NOTHING
+        rows = [found.rows + start for found, start in zip(by_segment, starts, strict=False)]
+        return cls.best_of(
+            np.concatenate(rows), np.concatenate([found.scores for found in by_segment]), count
+        )
+
+
+NOTHING = Found(np.empty(0, np.int64), np.empty(0, np.float32))
 
 
 class Subset(NamedTuple):

@@ -13,6 +13,16 @@ from indexes.tuning import ExactNeighbours, recall, tune
 
 _COPIED_AT_ONCE = 65_536
 _STILL_TUNED = 0.9  # a segment that is left with less of the rows it was tuned on is partitioned again
+_STEP = 3  # a segment is at least this many times the next, so there are few and a row is seldom copied
+
+
+def left_separate(sizes: list[int], new: int, smallest: int = MOST_ROWS_SCANNED) -> int:
+    """How many segments stay as they are. The rest are merged with the `new` rows."""
+    count = len(sizes)
+    while new and count and (sizes[count - 1] <= smallest or sizes[count - 1] < _STEP * new):
+        count -= 1
+        new += sizes[count]
+    return count
 
 
 class SegmentWriter:

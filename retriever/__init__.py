@@ -9,11 +9,14 @@ if TYPE_CHECKING:
     from retriever.engine.engine import Engine
     from retriever.engine.queries import Answer, Query, Reply
     from retriever.models.model import Model
+    from retriever.recommendation.ranking import Recommended
+    from retriever.recommendation.recommender import Recommender
 
-__all__ = ["Answer", "Engine", "InputError", "Model", "Query", "Reply"]
+__all__ = ["Answer", "Engine", "InputError", "Model", "Query", "Recommended", "Recommender", "Reply"]
 
 _HOMES = {"Engine": "engine.engine", "Model": "models.model"}
 _HOMES |= dict.fromkeys(("Answer", "Query", "Reply"), "engine.queries")
+_HOMES |= {"Recommended": "recommendation.ranking", "Recommender": "recommendation.recommender"}
 
 
 def __getattr__(name: str) -> Any:

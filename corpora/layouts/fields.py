@@ -11,13 +11,12 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from corpora.formats import SPLITS
+from corpora.formats import SPLIT_NAMES, SPLITS
 from corpora.source import Malformed
 from corpora.text import split_sentences
 
 Record = dict[str, Any]
 
-SPLIT_NAMES = {name: name for name in SPLITS} | dict.fromkeys(("validation", "val", "dev"), "valid")
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 _PRINTED_LIST = re.compile(rf"\s*\[\s*(?:(?:{_QUOTED.pattern})[\s,]*+)*+\]\s*")
 

@@ -1,7 +1,8 @@
 """Chat messages with roles: the system message is the persona, and the assistant's turns are responses."""
 
+from corpora.catalog.cells import cell_text
 from corpora.layouts.fields import Record, persona_field, records_field, split_field, text_field, wrong_type
-from corpora.schema import PARTNER, SELF, Dialogue, Turn
+from corpora.schema import PARTNER, SELF, Dialogue, Mention, Turn
 from corpora.text import split_sentences
 
 
@@ -13,12 +14,19 @@ def to_dialogue(record: Record) -> Dialogue:
         if role in ("system", "developer"):
             persona = persona + split_sentences(content)
         elif role == "user":
-            dialogue.add(Turn(PARTNER, content))
+            dialogue.add(Turn(PARTNER, content, items=_items(message)))
         elif role == "assistant":
-            dialogue.add(Turn(SELF, content, persona or None, is_response=True))
+            dialogue.add(Turn(SELF, content, persona or None, is_response=True, items=_items(message)))
         else:
             raise wrong_type("role", role, "system, user or assistant")
     return dialogue
+
+
+def _items(message: Record) -> list[Mention] | None:
+    """Ids. Their titles are looked for in the text."""
+    ids = message.get("items")
+    is_marked = isinstance(ids, list) and all(isinstance(key, str | int) for key in ids)
+    return [Mention(cell_text(key), "") for key in ids or ()] if is_marked else None
 
 
 def _content(message: Record) -> str:

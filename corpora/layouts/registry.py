@@ -5,22 +5,12 @@ from functools import partial
 
 import polars as pl
 
-from corpora.layouts import bank, exchanges, messages, personachat, reddit
+from corpora.layouts import bank, exchanges, inspired, messages, personachat, reddit, redial
 from corpora.layouts.fields import Record, as_record
 from corpora.schema import Dialogue, to_batches
 from corpora.source import Malformed, Source
 
 Layout = Callable[[Record], Dialogue]
-
-
-def _unsupported(what: str) -> Layout:
-    def refuse(record: Record) -> Dialogue:
-        raise Malformed(
-            f"this is {what}, which this release can't read. Convert it to JSON Lines with history and "
-            "response, or pass `--text-column` to take one column as replies."
-        )
-
-    return refuse
 
 
 def _stray_reddit(record: Record) -> Dialogue:
@@ -37,7 +27,8 @@ def _user_dialogue(record: Record) -> Dialogue:
 
 # The first entry whose columns are all present wins. Anything else with a text column is a reply bank.
 LAYOUTS: dict[tuple[str, ...], Layout] = {
-    ("moviementions", "messages"): _unsupported("a ReDial file"),
+    ("moviementions", "messages"): redial.to_dialogue,
+    **dict.fromkeys((inspired.COLUMNS, (inspired.GATHERED,)), inspired.to_dialogue),
     **dict.fromkeys(reddit.COLUMNS, _stray_reddit),
     ("personality", "utterances"): personachat.from_hugging_face,
     ("persona", "chat"): personachat.from_kaggle,
@@ -77,7 +68,7 @@ def read_records(source: Source, unit: str, records: Iterable[tuple[int, object]
 
 def _dialogues(source: Source, unit: str, records: Iterable[tuple[int, object]]) -> Iterator[Dialogue]:
     layout = None
-    for number, value in records:
+    for number, value in records if source.text_column else inspired.gathered(records):
         try:
             record = as_record(value)
             if all(cell is None for cell in record.values()):
@@ -85,6 +76,9 @@ def _dialogues(source: Source, unit: str, records: Iterable[tuple[int, object]])
             layout = layout or find_layout(source, record)
             if layout is None:
                 raise unknown_columns(source, record)
-            yield layout(record)
+            dialogue = layout(record)
+            if layout in (redial.to_dialogue, inspired.to_dialogue):
+                dialogue.split = dialogue.split or source.leading_split
+            yield dialogue
         except Malformed as problem:
             raise source.error(f"{unit} {number}", problem) from None

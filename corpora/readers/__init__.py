@@ -14,3 +14,8 @@ def reader_of(source: Source) -> ModuleType:
     if source.format in READERS:
         return import_module(READERS[source.format])
     return next(reader for reader in map(import_module, READERS.values()) if reader.recognises(source))
+
+
+def unit_of(reader: ModuleType) -> str:
+    """What the numbers of its `records` count."""
+    return {READERS["json"]: "record", READERS["parquet"]: "row"}.get(reader.__name__, "line")

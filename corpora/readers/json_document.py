@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from corpora.errors import InputError
-from corpora.layouts.fields import SPLIT_NAMES
+from corpora.formats import SPLIT_NAMES
 from corpora.layouts.registry import read_records
 from corpora.readers.json_values import parse_json
 from corpora.source import Source

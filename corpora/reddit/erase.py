@@ -18,7 +18,7 @@ from corpora.reddit.deny import parse_name
 from corpora.reddit.shards import commit_shards, count_shard, write_shard
 from corpora.schema import SCHEMA
 from corpora.sentences import to_sentences
-from corpora.store import shard_paths
+from corpora.store import read_shard, shard_paths
 
 
 def erase(folder: str | Path, author: str, key_file: Path | None = None) -> dict[str, int]:
@@ -65,7 +65,7 @@ def _copy_shards(corpus: Artifact, draft: Draft, pseudonyms: list[str]) -> pl.Da
     is_theirs = pl.col("speaker").is_in(pseudonyms).fill_null(False)
     shards, gone = [], [SCHEMA.to_frame()]
     for path in progress("Erasing", shard_paths(corpus), unit="shards"):
-        turns = pl.read_parquet(path, glob=False)
+        turns = read_shard(corpus, path, personas=False)
         gone.append(turns.filter(is_theirs))
         if gone[-1].is_empty():
             shards.append(Done(path, count_shard(turns)))

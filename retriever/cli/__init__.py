@@ -21,6 +21,7 @@ from retriever.cli import (
     mine,
     personas,
     query,
+    rec,
     remove,
     serve,
     train,
@@ -52,6 +53,7 @@ app.command("eval")(evaluate.evaluate)
 app.command()(query.query)
 app.command()(chat.chat)
 app.command()(serve.serve)
+app.add_typer(rec.app, name="rec")
 app.command()(info.info)
 
 

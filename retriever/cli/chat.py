@@ -12,11 +12,12 @@ from retriever.cli.options import (
     Mined,
     Persona,
     PersonaFile,
+    Profile,
     Where,
     filter_from,
     persona_from,
 )
-from retriever.cli.output import printable
+from retriever.cli.output import printable, spoken
 
 
 def chat(
@@ -27,6 +28,7 @@ def chat(
     author: Author = None,
     character: Character = None,
     where: Where = None,
+    profile: Profile = None,
     allow_repeats: AllowRepeats = False,
 ) -> None:
     """Talk to a persona: one message a line, typed or piped."""
@@ -39,6 +41,7 @@ def chat(
         character=character,
         where=filter_from(where),
         allow_repeats=allow_repeats,
+        profile=profile,
     )
     engine = Engine.load(index)
     if not engine.answer([query])[0].replies:
@@ -59,7 +62,7 @@ def chat(
                 "Add replies, start a new chat, or pass --allow-repeats."
             )
         history.append(replies[0].text)
-        print("bot> " * is_typed + printable(replies[0].text), flush=True)
+        print("bot> " * is_typed + spoken(replies[0]), flush=True)
 
 
 def _messages(is_typed: bool) -> Iterator[str]:

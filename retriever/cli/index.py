@@ -1,18 +1,26 @@
+from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
-from retriever.cli.options import Data, Format, Json, ModelPath, Output, Personas, TextColumn
+from retriever.cli.options import Catalog, Format, Json, ModelPath, Output, Personas, TextColumn
 from retriever.cli.output import show
 from retriever.engine.limits import RECALL_TARGET
 
 
 def index(
-    data: Data,
     output: Output,
+    data: Annotated[
+        list[Path] | None,
+        Argument(metavar="DATA...", help="Reply banks or dialogues. A catalogue needs none."),
+    ] = None,
     model: ModelPath = None,
     text_column: TextColumn = None,
     personas: Personas = None,
+    catalog: Catalog = None,
+    recommender: Annotated[
+        Path | None, Option(metavar="REC", help="A folder made by `retriever rec train`.")
+    ] = None,
     recall: Annotated[float, Option(help="The recall@10 that a large index is tuned to.")] = RECALL_TARGET,
     format: Format = None,
     as_json: Json = False,
@@ -21,6 +29,18 @@ def index(
     from retriever.engine.build import build_index
 
     record = build_index(
-        data, output, model=model, format=format, text_column=text_column, recall=recall, personas=personas
+        data or [],
+        output,
+        model=model,
+        format=format,
+        text_column=text_column,
+        recall=recall,
+        personas=personas,
+        catalog=catalog,
+        recommender=recommender,
     )
-    show({name: record[name] for name in ("replies", "duplicates_dropped", "personas", "segments")}, as_json)
+    items = {"items": record["catalog"]["items"]} if "catalog" in record else {}
+    show(
+        items | {name: record[name] for name in ("replies", "duplicates_dropped", "personas", "segments")},
+        as_json,
+    )

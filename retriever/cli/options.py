@@ -1,7 +1,8 @@
 """Arguments and options that several commands share."""
 
+import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -28,8 +29,20 @@ Character = Annotated[
 ]
 Where = Annotated[
     list[str] | None,
-    Option(metavar="COLUMN=VALUE", help="Only replies with this value. Repeat a column to allow several."),
+    Option(
+        metavar="COLUMN=VALUE",
+        help="Only replies or items with this value. Repeat a column to allow several. Items take ranges: 'price<=20'.",
+    ),
 ]
+Catalog = Annotated[
+    Path | None,
+    Option(metavar="PATH", help="Items: a table with id and title, or a folder with triples and reviews."),
+]
+Profile = Annotated[
+    list[str] | None,
+    Option(metavar="SENTENCE", help="A sentence about the user, for choosing items. Repeat for more."),
+]
+Turns = Annotated[list[str], Argument(metavar="TURN...", help="Oldest first; the last is the partner's.")]
 AllowRepeats = Annotated[bool, Option("--allow-repeats", help="A reply may repeat an earlier turn.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON, and nothing else, on stdout.")]
 Corpus = Annotated[Path, Argument(metavar="CORPUS", help="A corpus folder of Reddit data.")]
@@ -49,13 +62,18 @@ Ray = Annotated[
 ]
 
 
-def filter_from(pairs: list[str] | None) -> dict[str, list[str]]:
-    where: dict[str, list[str]] = {}
+def filter_from(pairs: list[str] | None) -> dict[str, Any]:
+    where: dict[str, Any] = {}
     for pair in pairs or ():
-        column, equals, value = pair.partition("=")
-        if not equals:
+        if not (match := re.fullmatch(r"(.*?)(<=|>=|<|>|=)(.*)", pair, re.DOTALL)):
             raise InputError(f"--where {pair!r} has no value. Write it as COLUMN=VALUE.")
-        where.setdefault(column.strip().lower(), []).append(value)
+        column, test, value = match[1].strip().lower(), match[2], match[3]
+        wanted = where.setdefault(column, [] if test == "=" else {})
+        if isinstance(wanted, list) != (test == "=") or (test != "=" and test in wanted):
+            raise InputError(
+                f"--where {pair!r} clashes with another on {column!r}. Give values, or one range."
+            )
+        wanted.append(value) if test == "=" else wanted.update({test: value})
     return where
 
 

@@ -3,7 +3,10 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from retriever import Reply
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 
@@ -11,6 +14,16 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 def printable(text: str) -> str:
     """One line that a terminal shows and does not obey."""
     return _CONTROL.sub(" ", text)
+
+
+def spoken(reply: "Reply") -> str:
+    """With the reason for each item that it offers, unless it gives that itself."""
+    untold = [
+        f"{item.title}: {item.because}"
+        for item in reply.items
+        if item.because and item.because not in reply.text
+    ]
+    return printable(reply.text + (f"  [{'; '.join(untold)}]" if untold else ""))
 
 
 def show(record: dict[str, Any], as_json: bool) -> None:

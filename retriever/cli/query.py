@@ -1,7 +1,7 @@
 from dataclasses import asdict
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from retriever.cli.options import (
     AllowRepeats,
@@ -12,22 +12,29 @@ from retriever.cli.options import (
     Mined,
     Persona,
     PersonaFile,
+    Profile,
+    Turns,
     Where,
     filter_from,
     persona_from,
 )
-from retriever.cli.output import printable, show
+from retriever.cli.output import show, spoken
 
 
 def query(
     index: Index,
-    turns: Annotated[list[str], Argument(metavar="TURN...", help="Oldest first; the last is the partner's.")],
+    turns: Turns,
     persona: Persona = None,
     persona_file: PersonaFile = None,
     corpus: Mined = None,
     author: Author = None,
     character: Character = None,
     where: Where = None,
+    profile: Profile = None,
+    recommend: Annotated[
+        bool | None,
+        Option("--recommend/--no-recommend", help="Whether to offer items. The engine decides if left out."),
+    ] = None,
     k: Annotated[int, Option("-k", help="How many replies.")] = 5,
     exact: Annotated[bool, Option("--exact", help="Scan every stored vector.")] = False,
     allow_repeats: AllowRepeats = False,
@@ -45,9 +52,11 @@ def query(
         where=filter_from(where),
         exact=exact,
         allow_repeats=allow_repeats,
+        profile=profile,
+        recommend=recommend,
     )
     if as_json:
         show({"replies": [asdict(reply) for reply in replies]}, as_json)
     else:
         for reply in replies:
-            print(f"{reply.score:6.2f}  {printable(reply.text)}")
+            print(f"{reply.score:6.2f}  {spoken(reply)}")

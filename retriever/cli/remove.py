@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from corpora.errors import InputError
 from retriever.cli.options import Format, Index, Json, TextColumn, Where, filter_from
 from retriever.cli.output import show
 
@@ -18,6 +19,9 @@ def remove(
     character: Annotated[
         str | None, Option(metavar="NAME", help="Only this character's own lines; alone, its persona too.")
     ] = None,
+    item: Annotated[
+        list[str] | None, Option(metavar="ID", help="Stop recommending this item. Repeat for more.")
+    ] = None,
     missing_ok: Annotated[
         bool, Option("--missing-ok", help="Skip ids and texts that match nothing.")
     ] = False,
@@ -25,9 +29,16 @@ def remove(
     format: Format = None,
     as_json: Json = False,
 ) -> None:
-    """Remove replies from an index and from the disk, also while it is served."""
+    """Remove replies from an index and from the disk, or withdraw items, also while it is served."""
     from retriever.engine.removing import Wanted, remove_replies
 
+    if item:
+        from retriever.engine.item_changes import remove_items
+
+        if ids or text or file or where or character is not None:
+            raise InputError("Items are removed on their own. Name the replies in another `remove`.")
+        show(remove_items(index, item, missing_ok=missing_ok), as_json)
+        return
     rows = list(map(Wanted, text or ()))
     if file:
         from corpora.sources import read_turns

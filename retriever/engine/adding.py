@@ -15,13 +15,16 @@ from corpora.layouts.bank import to_json
 from corpora.layouts.registry import read_records
 from corpora.names import name_key, quoted
 from corpora.source import Source
+from indexes.arrays import map_table
 from retriever.engine.cast import check_cast
 from retriever.engine.change import Change, change_index
 from retriever.engine.characters import Personas, save_personas, without
 from retriever.engine.distinct import distinct_rows
 from retriever.engine.labels import Labels
 from retriever.engine.lookup import Row, rows_of, with_ids, with_texts
-from retriever.engine.part import ROW_SCHEMA, map_table, reply_id, row_hash
+from retriever.engine.part import ROW_SCHEMA, reply_id, row_hash
+from retriever.engine.templates import COLUMN, check_template
+from retriever.items.catalog import catalog_columns
 from retriever.models.checks import as_texts
 
 
@@ -37,6 +40,8 @@ def add_replies(
     with change_index(folder) as change, ExitStack() as spool:
         filters, duplicates, given = change.bank.filters, 0, ROW_SCHEMA.empty_table()
         if turns is not None:
+            if "catalog" in change.draft.info:
+                turns = checked_templates(turns, catalog_columns(change.draft.info), [])
             rows = spool.enter_context(distinct_rows(turns, change.draft, source))
             given, duplicates = map_table(rows.path), rows.duplicates
         # An empty persona takes no other's place.
@@ -70,6 +75,20 @@ def as_turns(replies: Iterable[str | Mapping[str, Any]]) -> Iterator[pl.DataFram
     for record in records:
         as_texts([*record, *(cell for cell in record.values() if isinstance(cell, str))], "replies")
     return read_records(Source(Path("`replies`")), "item", enumerate(records, 1))
+
+
+def checked_templates(
+    turns: Iterable[pl.DataFrame], columns: list[str], found: list[str]
+) -> Iterator[pl.DataFrame]:
+    """Passes the turns on, and notes the templates among them in `found`."""
+    may_be = pl.col("text").str.contains("{", literal=True) | pl.col("metadata").str.contains(
+        f'"{COLUMN}":', literal=True
+    )
+    for batch in turns:
+        for text, metadata in batch.filter("is_response", may_be).select("text", "metadata").iter_rows():
+            if check_template(text, json.loads(metadata or "{}"), columns):
+                found.append(text)
+        yield batch
 
 
 def _not_held(change: Change, given: pa.Table) -> pa.Table:

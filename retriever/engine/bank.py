@@ -7,14 +7,12 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from corpora.artifacts import Artifact
-from indexes.codes import Floats, Rows
-from indexes.segment import Found
+from indexes.codes import Floats, Mask, Rows
+from indexes.segment import NOTHING, Found
 from retriever.engine.characters import load_personas
 from retriever.engine.filters import Filters, Selection
 from retriever.engine.part import Part
 from retriever.models.replies import EncodedReplies
-
-_NOTHING = Found(np.empty(0, np.int64), np.empty(0, np.float32))
 
 
 class Bank:
@@ -26,12 +24,12 @@ class Bank:
             or Part(index, info)
             for info in index.info["segments"]
         ]
-        self._starts = list(accumulate(map(len, self.parts), initial=0))
+        self.starts = list(accumulate(map(len, self.parts), initial=0))
         self.filters = Filters(self.parts, load_personas(index))
         self.has_prompts = any(part.prompts for part in self.parts)
 
     def __len__(self) -> int:
-        return self._starts[-1]
+        return self.starts[-1]
 
     def search(
         self, queries: Floats, count: int, *, exact: bool = False, among: Selection | None = None
@@ -41,23 +39,26 @@ class Bank:
             part.segment.search(queries, count, exact=exact, among=among[number].replies if among else None)
             for number, part in enumerate(self.parts)
         ]
-        return [self._merged([found[number] for found in by_part], count) for number in range(len(queries))]
+        return [
+            Found.merged([found[number] for found in by_part], self.starts, count)
+            for number in range(len(queries))
+        ]
 
     def search_prompts(self, turn: Floats, count: int, *, exact: bool, among: Selection | None) -> Found:
         """The replies of the prompts that are most like a turn. A reply comes once for each such prompt."""
         by_part = []
         for number, part in enumerate(self.parts):
-            found = _NOTHING
+            found = NOTHING
             if part.prompts:
                 subset = among[number].prompts if among else None
                 (found,) = part.prompts.segment.search(turn[None], count, exact=exact, among=subset)
                 found = Found(part.prompts.owners[found.rows], found.scores)
             by_part.append(found)
-        return self._merged(by_part, count)
+        return Found.merged(by_part, self.starts, count)
 
     def encoded(self, rows: Rows) -> EncodedReplies:
         """Of one or more rows, in ascending order."""
-        runs = zip(self.parts, self._starts, pairwise(rows.searchsorted(self._starts)), strict=False)
+        runs = zip(self.parts, self.starts, pairwise(rows.searchsorted(self.starts)), strict=False)
         return EncodedReplies.join(
             [
                 part.encoded.take(rows[first:last] - start)
@@ -66,9 +67,18 @@ class Bank:
             ]
         )
 
+    def passes(self, rows: Rows, among: Selection | None) -> Mask:
+        """Which of the `rows`, in ascending order, a selection allows."""
+        if among is None or not len(rows):
+            return np.ones(len(rows), np.bool_)
+        runs = np.split(rows, rows.searchsorted(self.starts[1:-1]))
+        return np.concatenate(
+            [own.replies.mask[run - start] for own, run, start in zip(among, runs, self.starts, strict=False)]
+        )
+
     def locate(self, row: int) -> tuple[Part, int]:
-        number = bisect_right(self._starts, row) - 1
-        return self.parts[number], row - self._starts[number]
+        number = bisect_right(self.starts, row) - 1
+        return self.parts[number], row - self.starts[number]
 
     def text(self, row: int) -> str:
         part, own_row = self.locate(row)
@@ -78,9 +88,3 @@ class Bank:
         for part in self.parts:
             for chunk in part.table["text"].chunks:
                 yield from chunk.to_pylist()
-
-    def _merged(self, by_part: list[Found], count: int) -> Found:
-        if len(by_part) <= 1:
-            return by_part[0] if by_part else _NOTHING
-        rows = [found.rows + start for found, start in zip(by_part, self._starts, strict=False)]
-        return Found.best_of(np.concatenate(rows), np.concatenate([found.scores for found in by_part]), count)

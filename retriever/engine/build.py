@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from corpora.artifacts import open_artifact
+from corpora.catalog.read import read_catalog
 from corpora.characters import read_characters
 from corpora.drafts import write_artifact
 from corpora.errors import InputError
@@ -13,8 +15,12 @@ from retriever.engine.characters import save_personas
 from retriever.engine.distinct import distinct_rows, read_rows
 from retriever.engine.limits import RECALL_TARGET
 from retriever.engine.part_writer import write_part
+from retriever.engine.shop_lines import with_shop_lines
+from retriever.items.catalog import catalog_columns
+from retriever.items.stocking import write_catalog
 from retriever.models.files import copy_compact
 from retriever.models.model import Model
+from retriever.recommendation.build import copy_recommender
 
 
 def build_index(
@@ -26,18 +32,31 @@ def build_index(
     text_column: str | None = None,
     recall: float = RECALL_TARGET,
     personas: Path | None = None,
+    catalog: Path | None = None,
+    recommender: Path | None = None,
 ) -> dict[str, Any]:
     """Index reply banks, or the responses of dialogues, and return what the manifest records."""
     if not 0 < recall <= 1:
         raise InputError(f"The recall target is {recall}. Give a share above 0 and up to 1.")
-    turns = read_turns(paths, format=format, text_column=text_column, personas=False)
+    if recommender and (catalog or model):
+        raise InputError("A recommender brings its own catalogue and model. Leave out --catalog and --model.")
+    needs_bank = paths or not (catalog or recommender)
+    turns = read_turns(paths, format=format, text_column=text_column, personas=False) if needs_bank else None
+    listing = read_catalog(catalog) if catalog else None
+    trained = open_artifact(recommender, "recommender") if recommender else None
     characters = read_characters(personas) if personas else {}
-    loaded = Model.load(model)
+    loaded = Model(trained) if trained else Model.load(model)
     with write_artifact(output, "index") as draft:
         copy_compact(loaded.artifact, draft)
         save_personas(draft, characters)
+        if listing:
+            write_catalog(draft, listing, loaded.encoder)
+        elif trained:
+            copy_recommender(trained, draft)
+        if listing or trained:
+            turns = with_shop_lines(turns, catalog_columns(draft.info), trained)
         # All the input is read first, so that a bad line is found before the long work.
-        with distinct_rows(turns, draft, ", ".join(map(str, paths))) as rows:
+        with distinct_rows(turns or (), draft, ", ".join(map(str, paths))) as rows:
             if characters:
                 check_cast(characters, rows.labels())
             draft.info.update(

@@ -10,13 +10,11 @@ import numpy as np
 import pyarrow as pa
 
 from corpora.drafts import Draft, change_artifact
-from indexes.segment import MOST_ROWS_SCANNED
+from indexes.writer import left_separate
 from retriever.engine.bank import Bank
 from retriever.engine.limits import RECALL_TARGET
 from retriever.engine.part_writer import write_part
 from retriever.models.model import Model
-
-_STEP = 3  # each part is at least this many times the next, so there are few and a row is seldom copied
 
 
 class Change:
@@ -31,7 +29,7 @@ class Change:
         info, sizes = self.draft.info, [int(keep.sum()) for keep in self.keep]
         if "recall_target" not in info:  # formats 1 and 2 have it only where it was used
             info["recall_target"] = info["segments"][0]["search"].get("recall_target", RECALL_TARGET)
-        separate = 0 if merge_all else _left_separate(sizes, len(self.new))
+        separate = 0 if merge_all else left_separate(sizes, len(self.new))
         pairs = list(zip(self.bank.parts, self.keep, strict=True))
         segments = [
             part.info if keep.all() else write_part(self.draft, self._model, [(part, keep)])
@@ -62,12 +60,3 @@ def compact_index(folder: str | Path) -> dict[str, Any]:
     with change_index(folder) as change:
         change.write(merge_all=len(change.bank.parts) > 1)
     return {name: change.draft.info[name] for name in ("replies", "segments")}
-
-
-def _left_separate(sizes: list[int], new: int) -> int:
-    """How many parts stay as they are. The rest are merged with the `new` rows."""
-    count = len(sizes)
-    while new and count and (sizes[count - 1] <= MOST_ROWS_SCANNED or sizes[count - 1] < _STEP * new):
-        count -= 1
-        new += sizes[count]
-    return count

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from corpora.drafts import Draft
 from corpora.errors import InputError
 from corpora.progress import progress
+from indexes.arrays import map_table
 from retriever.engine.labels import Labels
-from retriever.engine.part import ROW_SCHEMA, map_table, row_hash
+from retriever.engine.part import ROW_SCHEMA, row_hash
 
 
 class Distinct(NamedTuple):

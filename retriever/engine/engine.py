@@ -9,6 +9,7 @@ from retriever.engine.live import LiveIndex
 from retriever.engine.queries import Answer, Query, Reply
 from retriever.models.checks import as_texts
 from retriever.models.model import Model
+from retriever.recommendation.recommender import Recommender
 
 _ANSWERED_AT_ONCE = 64
 
@@ -37,6 +38,11 @@ class Engine:
         """Each one's stored persona, which is empty if it only has lines."""
         return {name: list(persona) for name, persona in self.bank.filters.characters.values()}
 
+    @property
+    def recommender(self) -> Recommender:
+        """Ranks the catalogue's items, with no reply around them."""
+        return self.index.current().require_recommender()
+
     def __len__(self) -> int:
         return len(self.bank)
 
@@ -50,6 +56,8 @@ class Engine:
         where: Mapping[str, Any] | None = None,
         exact: bool = False,
         allow_repeats: bool = False,
+        profile: Sequence[str] | None = None,
+        recommend: bool | None = None,
     ) -> list[Reply]:
         """The `k` best replies, best first; fewer only if no more pass the filters and are unsaid."""
         query = Query(
@@ -60,6 +68,8 @@ class Engine:
             where=where,
             exact=exact,
             allow_repeats=allow_repeats,
+            profile=profile,
+            recommend=recommend,
         )
         return self.answer([query])[0].replies
 
@@ -93,3 +103,16 @@ class Engine:
         return remove_replies(
             self.index.folder, named, where=where, character=character, missing_ok=missing_ok
         )
+
+    def add_items(self, items: Iterable[Mapping[str, Any]], *, replace: bool = False) -> dict[str, int]:
+        """Add rows with `id`, `title` and other columns to the catalogue, as `retriever add --catalog` does."""
+        from corpora.catalog.read import catalog_of
+        from retriever.engine.item_changes import add_items
+
+        return add_items(self.index.folder, catalog_of(items), replace=replace)
+
+    def remove_items(self, ids: Sequence[str], *, missing_ok: bool = False) -> dict[str, int]:
+        """Stop recommending items, as `retriever remove --item` does."""
+        from retriever.engine.item_changes import remove_items
+
+        return remove_items(self.index.folder, as_texts(ids, "ids"), missing_ok=missing_ok)

@@ -15,7 +15,7 @@ def persona_sources(
     sentences = list(dict.fromkeys(persona))
     if not rows or not sentences:
         return [None] * len(rows)
-    ascending = np.sort(rows)
+    ascending = np.unique(rows)
     replies = bank.encoded(ascending)
     personas = [
         persona,

@@ -78,6 +78,8 @@ class Filters:
         for column, wanted in zip(as_texts(where, "where"), (where or {}).values(), strict=True):
             if column_name(column) not in self.columns:
                 raise InputError(f"The index has no column {quoted(column)}. {choices(column, self.columns)}")
+            if isinstance(wanted, Mapping):
+                raise InputError(f"Only a catalogue's columns take a range. Give {quoted(column)} a value.")
             if hasattr(wanted, "tolist"):  # from NumPy or a data frame
                 wanted = wanted.tolist()
             if isinstance(wanted, list | tuple | set) and not wanted:

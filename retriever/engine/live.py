@@ -11,6 +11,7 @@ from retriever.engine.bank import Bank
 from retriever.engine.turns import Snapshot
 from retriever.models import files
 from retriever.models.model import Model
+from retriever.recommendation.recommender import Recommender
 
 _RETRY_SECONDS = 2
 
@@ -49,9 +50,14 @@ class LiveIndex:
     def _load(self, folder: Path, earlier: Snapshot | None) -> Snapshot:
         index = open_artifact(folder, "index", checked=earlier.bank.index if earlier else None)
         bank = Bank(index, earlier.bank.parts if earlier else ())
-        if earlier and earlier.bank.index.files_in(files.FOLDER) == index.files_in(files.FOLDER):
-            return Snapshot(earlier.model, bank)
-        return Snapshot(Model(index, **self._model_options), bank)
+        if earlier and earlier.bank.index.files_in(files.FOLDER) != index.files_in(files.FOLDER):
+            earlier = None
+        model = earlier.model if earlier else Model(index, **self._model_options)
+        if "catalog" not in index.info:
+            return Snapshot(model, bank)
+        return Snapshot(
+            model, bank, recommender=Recommender(index, model, earlier.recommender if earlier else None)
+        )
 
 
 def _loader() -> Executor:

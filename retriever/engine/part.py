@@ -2,14 +2,13 @@
 
 import json
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 import xxhash
 
 from corpora.artifacts import Artifact
-from indexes.arrays import map_array
+from indexes.arrays import map_array, map_table
 from indexes.codes import Rows
 from indexes.segment import Segment
 from retriever.engine.labels import Labels
@@ -29,10 +28,6 @@ def row_hash(text: str, own_id: str | None, metadata: str | None) -> int:
 def reply_id(text: str, own_id: str | None, metadata: str | None) -> str:
     """The same in every index."""
     return own_id or f"{row_hash(text, None, metadata):016x}"
-
-
-def map_table(path: Path) -> pa.Table:
-    return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
 
 
 class Prompts(NamedTuple):

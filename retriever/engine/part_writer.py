@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from corpora.drafts import Draft
 from corpora.progress import progress
-from indexes.arrays import append_array
+from indexes.arrays import append_array, map_table
 from indexes.codes import Mask, Rows
 from indexes.writer import SegmentWriter
 from retriever.engine.labels import Labels
@@ -26,7 +26,6 @@ from retriever.engine.part import (
     ROWS,
     TOKENS,
     Part,
-    map_table,
 )
 from retriever.engine.prompts import prompts_in
 from retriever.models.files import STARTER_REPLIES

@@ -4,6 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
+from retriever.engine.filters import Selection
+from retriever.engine.limits import SHORTLIST
+from retriever.items.limits import Limit
+from retriever.recommendation.ranking import Recommended
+
 
 @dataclass(frozen=True, slots=True)
 class Query:
@@ -19,6 +24,24 @@ class Query:
     allow_repeats: bool = False
     stored_persona: bool = True  # False takes a character's lines without its persona
     explain: bool = False
+    profile: Sequence[str] | None = None  # sentences about the user, which bear on the choice of items
+    recommend: bool | None = None  # None leaves it to the engine whether this turn offers an item
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A query that has been checked against an index."""
+
+    query: Query
+    history: list[str]
+    persona: list[str]
+    among: Selection | None
+    profile: list[str]
+    limits: list[Limit]
+
+    @property
+    def shortlist(self) -> int:
+        return max(SHORTLIST, self.query.k)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +49,7 @@ class Reply:
     id: str
     text: str
     score: float
-    items: tuple[Any, ...] = ()
+    items: tuple[Recommended, ...] = ()
     metadata: dict[str, Any] = field(default_factory=dict, hash=False)
 
 

@@ -1,38 +1,32 @@
 """A batch of turns: read the conversations, search the bank, re-rank, and leave out repeats."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from time import perf_counter
 
 import numpy as np
 
 from corpora.errors import InputError
+from corpora.names import choices, quoted
 from corpora.repeats import Said
 from indexes.codes import Floats, Rows, best
 from indexes.segment import Found
+from retriever.engine.acts import Act
+from retriever.engine.advice import Advice, Chosen
 from retriever.engine.bank import Bank
 from retriever.engine.explain import persona_sources
-from retriever.engine.filters import Selection
+from retriever.engine.filters import Where
+from retriever.engine.labels import column_name
 from retriever.engine.limits import MOST_EXPLAINED, MOST_REPLIES, SHORTLIST
 from retriever.engine.prompts import PromptBonus
-from retriever.engine.queries import Answer, Query, Reply
+from retriever.engine.queries import Answer, Query, Reply, Turn
+from retriever.engine.templates import Templates
+from retriever.items.limits import Limit
 from retriever.models.checks import as_persona, as_texts
 from retriever.models.model import Context, Model
-
-
-@dataclass(frozen=True)
-class Turn:
-    """A query that has been checked against a bank."""
-
-    query: Query
-    history: list[str]
-    persona: list[str]
-    among: Selection | None
-
-    @property
-    def shortlist(self) -> int:
-        return max(SHORTLIST, self.query.k)
+from retriever.recommendation.recommender import Recommender, no_catalog
 
 
 @dataclass(frozen=True)
@@ -42,6 +36,16 @@ class Snapshot:
     model: Model
     bank: Bank
     bonus: PromptBonus = PromptBonus()  # noqa: RUF009 (it is a tuple)
+    recommender: Recommender | None = None
+
+    @cached_property
+    def templates(self) -> Templates:
+        return Templates(self.bank)
+
+    def require_recommender(self) -> Recommender:
+        if not self.recommender:
+            raise no_catalog()
+        return self.recommender
 
     def check(self, query: Query) -> Turn:
         if not 1 <= query.k <= MOST_REPLIES:
@@ -52,9 +56,11 @@ class Snapshot:
             persona = list(dict.fromkeys(character.persona + persona))
         if query.explain and len(persona) > MOST_EXPLAINED:
             raise InputError(f"The persona is over the limit of {MOST_EXPLAINED} sentences for `explain`.")
-        return Turn(
-            query, as_texts(query.history, "history"), persona, filters.select(character, query.where)
-        )
+        if query.recommend:
+            self.require_recommender()
+        (where, limits), history = self._divided(query.where), as_texts(query.history, "history")
+        among = filters.select(character, where)
+        return Turn(query, history, persona, among, as_persona(query.profile, "profile"), limits)
 
     def answer(self, turns: Sequence[Turn]) -> list[Answer]:
         started = perf_counter()
@@ -94,32 +100,62 @@ class Snapshot:
         return shortlists
 
     def _finish(self, turn: Turn, context: Context, found: Found, shared: dict[str, float]) -> Answer:
-        started, wanted, prompted = perf_counter(), turn.shortlist, self.prompted(turn, context)
-        while len(replies := self._unsaid(turn, context, found, prompted)) < turn.query.k:
+        started, chosen, advice, milliseconds = perf_counter(), Chosen(), None, dict(shared)
+        if self.recommender:
+            advice = Advice(self.model, self.bank, self.recommender, self.templates, turn, context)
+            if advice.act != Act.TALK:
+                chosen = advice.offers(found.rows) if advice.act == Act.OFFER else advice.answers()
+            milliseconds["recommend"], started = 1000 * (perf_counter() - started), perf_counter()
+        chosen = chosen or self._plain(turn, context, found, advice)
+        milliseconds["rerank"] = 1000 * (perf_counter() - started)
+        rows, replies = [row for row, _ in chosen], [reply for _, reply in chosen]
+        if not turn.query.explain:
+            return Answer(replies, milliseconds)
+        started = perf_counter()
+        sources = persona_sources(self.model, self.bank, turn.history, turn.persona, rows)
+        milliseconds["explain"] = 1000 * (perf_counter() - started)
+        return Answer(replies, milliseconds, sources)
+
+    def _plain(self, turn: Turn, context: Context, found: Found, advice: Advice | None) -> Chosen:
+        wanted, prompted = turn.shortlist, self.prompted(turn, context)
+        while len(chosen := self._unsaid(turn, context, found, prompted, advice)) < turn.query.k:
             if len(found.rows) < wanted:
                 break
             wanted *= 2
             (found,) = self.bank.search(context.query[None], wanted, exact=turn.query.exact, among=turn.among)
-        milliseconds = shared | {"rerank": 1000 * (perf_counter() - started)}
-        if not turn.query.explain:
-            return Answer(list(replies.values()), milliseconds)
-        started = perf_counter()
-        sources = persona_sources(self.model, self.bank, turn.history, turn.persona, list(replies))
-        milliseconds["explain"] = 1000 * (perf_counter() - started)
-        return Answer(list(replies.values()), milliseconds, sources)
+        return chosen
 
-    def _unsaid(self, turn: Turn, context: Context, found: Found, prompted: Found | None) -> dict[int, Reply]:
-        """The best `k` replies by their rows."""
+    def _unsaid(
+        self, turn: Turn, context: Context, found: Found, prompted: Found | None, advice: Advice | None
+    ) -> Chosen:
+        """The best `k` replies."""
         if not len(found.rows):  # nothing passes the filters
-            return {}
+            return []
         rows, scores = self.rescore(context, found.rows, prompted)
         order, said = best(scores, len(scores)), Said(() if turn.query.allow_repeats else turn.history)
-        replies = {}
+        chosen = []
         for row, score in zip(rows[order].tolist(), scores[order].tolist(), strict=True):
             part, own_row = self.bank.locate(row)
-            if (text := part.text(own_row)) not in said:
+            if (text := part.text(own_row)) not in said and (not advice or advice.is_plain(row, text)):
                 reply_id, metadata = part.id_and_metadata(own_row, text)
-                replies[row] = Reply(reply_id, text, score, metadata=metadata)
-                if len(replies) == turn.query.k:
+                chosen.append((row, Reply(reply_id, text, score, metadata=metadata)))
+                if len(chosen) == turn.query.k:
                     break
-        return replies
+        return chosen
+
+    def _divided(self, where: Where | None) -> tuple[Where | None, list[Limit]]:
+        """The filter on replies, and the limits on items. A column that both have is the items'."""
+        if not self.recommender or not isinstance(where, Mapping):
+            return where, []
+        limits, columns = self.recommender.limits, self.bank.filters.columns
+        names = as_texts(where, "where")
+        of_items = {
+            name: where[name] for name in names if limits.covers(name) or column_name(name) not in columns
+        }
+        if strange := [
+            name for name in of_items if not limits.covers(name) and column_name(name) not in limits.columns
+        ]:
+            raise InputError(
+                f"The index has no column {quoted(strange[0])}. {choices(strange[0], limits.columns + columns)}"
+            )
+        return {name: where[name] for name in names if name not in of_items}, limits.check(of_items)

@@ -23,11 +23,11 @@ def as_texts(texts: Iterable[str] | None, name: str) -> list[str]:
     return checked
 
 
-def as_persona(persona: Iterable[str] | None) -> list[str]:
-    sentences = [sentence for sentence in as_texts(persona, "persona") if sentence.strip()]
+def as_persona(persona: Iterable[str] | None, name: str = "persona") -> list[str]:
+    sentences = [sentence for sentence in as_texts(persona, name) if sentence.strip()]
     if len(sentences) > MOST_PERSONA_SENTENCES:
         raise InputError(
-            f"The persona has {len(sentences):,} sentences, over the limit of {MOST_PERSONA_SENTENCES:,}. "
+            f"The {name} has {len(sentences):,} sentences, over the limit of {MOST_PERSONA_SENTENCES:,}. "
             "Shorten it."
         )
     return sentences

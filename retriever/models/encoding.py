@@ -30,7 +30,7 @@ class Memory(NamedTuple):
 
 class TextEncoder:
     def __init__(self, tokenizer: Tokenizer, run: Runner) -> None:
-        self._tokenizer, self._run = tokenizer, run
+        self.tokenizer, self._run = tokenizer, run
         self.vocabulary = tokenizer.get_vocab_size()
         self._cache: LRUCache[str, Memory] = LRUCache(
             _CACHE_BYTES, lambda memory: sum(a.nbytes for a in memory)
@@ -39,7 +39,7 @@ class TextEncoder:
 
     def replies(self, texts: Sequence[str]) -> tuple[Floats, NDArray[Any], Rows]:
         """Vectors, token ids end to end, and lengths."""
-        token_ids = tokenize(self._tokenizer, texts)
+        token_ids = tokenize(self.tokenizer, texts)
         rows, vectors = zip(*((rows, outputs[0]) for rows, outputs in self._batches(token_ids)), strict=True)
         order = np.argsort(np.concatenate(rows))
         lengths = np.fromiter(map(len, token_ids), np.int64)
@@ -51,7 +51,7 @@ class TextEncoder:
         with self._lock:
             known = {text: self._cache[text] for text in texts if text in self._cache}
         if new := [text for text in dict.fromkeys(texts) if text not in known]:
-            for rows, outputs in self._batches(tokenize(self._tokenizer, new)):
+            for rows, outputs in self._batches(tokenize(self.tokenizer, new)):
                 for position, row in enumerate(rows):
                     # Copies, or one cached text would keep its whole batch in memory.
                     known[new[row]] = Memory(*(output[position].copy() for output in outputs))

@@ -1,10 +1,11 @@
-"""One stage of an int8 network as an ONNX graph."""
+"""Torch modules as ONNX graphs."""
 
 import logging
 import warnings
 from pathlib import Path
 
 import torch
+from onnx import ModelProto
 from onnx.external_data_helper import set_external_data
 from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 
@@ -27,19 +28,7 @@ def export_stage(stage: Stage, path: Path, weights: Path) -> None:
         for name, axes in stage.inputs.items()
     )
     shapes = [{i: axis for i, axis in enumerate(axes) if axis in varying} for axes in stage.inputs.values()]
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"), torch.no_grad():
-        program = torch.onnx.export(
-            stage,
-            sample,
-            input_names=list(stage.inputs),
-            dynamic_shapes=shapes,
-            opset_version=_OPSET,
-            verbose=False,
-        )
-    assert program is not None
-    ClearMetadataAndDocStringPass()(program.model)  # it holds stack traces, with the trainer's paths
-    graph = program.model_proto
+    graph = to_onnx(stage, sample, list(stage.inputs), shapes)
     stored = weights.read_bytes()
     for tensor in graph.graph.initializer:
         data = tensor.raw_data
@@ -47,3 +36,17 @@ def export_stage(stage: Stage, path: Path, weights: Path) -> None:
             set_external_data(tensor, weights.name, offset, len(data))
             tensor.ClearField("raw_data")
     path.write_bytes(graph.SerializeToString())
+
+
+def to_onnx(
+    module: torch.nn.Module, sample: tuple[torch.Tensor, ...], names: list[str], shapes: list[dict[int, str]]
+) -> ModelProto:
+    """`shapes` names the axes of each input that vary."""
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():
+        program = torch.onnx.export(
+            module, sample, input_names=names, dynamic_shapes=shapes, opset_version=_OPSET, verbose=False
+        )
+    assert program is not None
+    ClearMetadataAndDocStringPass()(program.model)  # it holds stack traces, with the trainer's paths
+    return program.model_proto

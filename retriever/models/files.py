@@ -10,6 +10,8 @@ _SHIPPED = Path(__file__).parents[1] / "data"
 DEFAULT_MODEL = _SHIPPED / "model"
 STARTER_REPLIES = _SHIPPED / "starter" / "replies.txt"
 STARTER_PERSONAS = _SHIPPED / "starter" / "personas"
+SHOP = _SHIPPED / "shop"
+SHOP_LINES, DEMO_CATALOG = SHOP / "lines.csv", SHOP / "books.csv"
 
 FOLDER = "model/"
 BASE = FOLDER + "base/"
@@ -24,7 +26,9 @@ def graph_file(stage: str) -> str:
 
 
 def open_model(path: str | Path | None) -> Artifact:
-    return open_artifact(DEFAULT_MODEL if path in (None, "default") else Path(path), "model", "index")
+    return open_artifact(
+        DEFAULT_MODEL if path in (None, "default") else Path(path), "model", "index", "recommender"
+    )
 
 
 def copy_compact(model: Artifact, draft: Draft) -> None:

@@ -16,11 +16,11 @@ STAGES = ("encode", "encode-persona", "query", "rerank")
 
 def int8_runners(model: Artifact) -> dict[str, Runner]:
     return {
-        name: _session(model.path(graph_file(name))) for name in STAGES if graph_file(name) in model.files
+        name: graph_runner(model.path(graph_file(name))) for name in STAGES if graph_file(name) in model.files
     }
 
 
-def _session(path: Path) -> Runner:
+def graph_runner(path: Path) -> Runner:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # whole batches side by side use the cores better
     options.log_severity_level = 3

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, TypeVar
 from corpora.cores import CORES_ARE_BUSY
 from corpora.errors import InputError
 from retriever.engine.engine import Engine
-from retriever.engine.queries import Answer, Query
-from retriever.engine.turns import Snapshot, Turn
+from retriever.engine.queries import Answer, Query, Turn
+from retriever.engine.turns import Snapshot
 from retriever.server import limits, metrics
 from retriever.server.errors import overloaded
 
@@ -132,4 +132,7 @@ def _settle(jobs: list[_Job], results: list[Any]) -> None:
 def _size(query: Query) -> int:
     """An exact scan or an explanation costs many plain turns."""
     is_costly = query.exact or query.explain
-    return sum(map(len, (*query.history, *(query.persona or ())))) + is_costly * _MOST_CHARACTERS // 4
+    return (
+        sum(map(len, (*query.history, *(query.persona or ()), *(query.profile or ()))))
+        + is_costly * _MOST_CHARACTERS // 4
+    )

@@ -14,8 +14,8 @@ from corpora.errors import InputError
 from corpora.names import name_key
 from corpora.text import split_sentences
 from corpora.voice import first_person
-from retriever.engine.queries import Query, Reply
-from retriever.engine.turns import Snapshot, Turn
+from retriever.engine.queries import Query, Reply, Turn
+from retriever.engine.turns import Snapshot
 from retriever.models.checks import as_texts
 from retriever.server import limits
 from retriever.server.batcher import Batcher
@@ -91,7 +91,7 @@ def _character(model: str, index: Snapshot) -> str | None:
 
 
 def _query(body: Chat) -> Query:
-    options = {name: getattr(body, name) for name in ("character", "where", "allow_repeats")}
+    options = {name: getattr(body, name) for name in ("character", "where", "allow_repeats", "profile")}
     return Query(_history(body.messages), persona=_persona(body.messages), k=body.n or 1, **options)
 
 

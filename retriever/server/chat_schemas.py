@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 from retriever.server import limits
-from retriever.server.schemas import OneOrMany, Where
+from retriever.server.schemas import OneOrMany, Profile, Where
 
 ANYONE = "persona-retriever"  # the model that is no character, and may say any line
 
@@ -41,6 +41,7 @@ class Chat(BaseModel):
     stream_options: StreamOptions | None = None
     character: str | None = Field(None, description="Takes the place of `model`.")
     where: Where = None
+    profile: Profile = None
     allow_repeats: StrictBool = False
 
 

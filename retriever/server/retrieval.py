@@ -44,6 +44,13 @@ def add_retrieval(app: FastAPI, batcher: Batcher) -> None:
         """Order your own candidates, as `retriever eval` does."""
         return as_json(await batcher.run(partial(_ranked, body, _gold_position(body))))
 
+    @app.post("/v1/recommend", response_model=schemas.Recommended, responses=FAILURES)
+    async def recommend(body: schemas.Recommend) -> Response:
+        """The catalogue's best items for a conversation, whether or not the turn calls for one."""
+        return as_json(
+            {"items": await batcher.run(lambda index: index.require_recommender().recommend(**vars(body)))}
+        )
+
     @app.get("/v1/index", responses=FAILURES)
     async def index() -> schemas.Contents:
         """What the index holds: its characters, and the columns to filter on."""
@@ -83,6 +90,7 @@ def _contents(index: Snapshot) -> schemas.Contents:
     values = {column: filters.values(column, _MOST_LISTED + 1) for column in filters.columns}
     return schemas.Contents(
         replies=len(index.bank),
+        items=index.bank.index.info.get("catalog", {}).get("items"),
         characters=[schemas.Character(**character._asdict()) for character in filters.characters.values()],
         columns={column: own if len(own) <= _MOST_LISTED else None for column, own in values.items()},
     )

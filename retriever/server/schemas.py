@@ -1,6 +1,6 @@
 """The bodies of the engine's own routes."""
 
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, StrictBool, Tag
 
@@ -17,20 +17,28 @@ OneOrMany = Annotated[
 
 Value = str | bool | int | float | None
 Values = Annotated[list[Value], Field(min_length=1, max_length=limits.FILTER_VALUES)]
+Range = dict[Literal["min", "max", "<", "<=", ">", ">="], float | str]
 Where = Annotated[
-    dict[str, OneOrMany[Value, Values]] | None,
+    dict[str, OneOrMany[Value | Range, Values]] | None,
     Field(
-        max_length=limits.FILTER_COLUMNS, description="For each column, a value or a list of allowed ones."
+        max_length=limits.FILTER_COLUMNS,
+        description="For each column, a value or a list of allowed ones. A catalogue's columns take ranges too.",
     ),
+]
+History = Annotated[
+    list[str],
+    Field(max_length=limits.TURNS, description="Oldest first; the last turn is the other speaker's."),
+]
+Profile = Annotated[
+    list[str] | None,
+    Field(max_length=limits.PERSONA_SENTENCES, description="Sentences about the user, for choosing items."),
 ]
 
 
 class Conversation(BaseModel):
     model_config = ConfigDict(extra="forbid")  # a misspelt filter must not be ignored
 
-    history: list[str] = Field(
-        max_length=limits.TURNS, description="Oldest first; the last turn is the other speaker's."
-    )
+    history: History
     persona: list[str] | None = Field(None, max_length=limits.PERSONA_SENTENCES, description="Sentences.")
     character: str | None = Field(None, description="Its stored persona comes before `persona`.")
 
@@ -46,6 +54,21 @@ class Retrieve(Conversation):
     allow_repeats: StrictBool = Field(False, description="A reply may repeat a turn of the history.")
     stored_persona: StrictBool = Field(True, description="If false, `character` only selects the lines.")
     explain: StrictBool = Field(False, description="Add `drew_on` to each reply, and `milliseconds`.")
+    profile: Profile = None
+    recommend: StrictBool | None = Field(
+        None, description="Whether to offer items. Null leaves it to the engine."
+    )
+
+
+class Recommend(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", json_schema_extra={"examples": [{"history": ["A ghost story, please"], "k": 3}]}
+    )
+
+    history: History
+    profile: Profile = None
+    k: int = Field(10, ge=1, le=limits.K, strict=True)
+    where: Where = None
 
 
 Batch = Annotated[list[Retrieve], Field(min_length=1, max_length=limits.BATCH)]
@@ -64,11 +87,23 @@ class Rank(Conversation):
     )
 
 
+class Item(BaseModel):
+    id: str
+    title: str
+    score: float
+    because: str = Field(description="Why it was chosen. Empty where a reply only answers about it.")
+    attributes: dict[str, Any]
+
+
+class Recommended(BaseModel):
+    items: list[Item] = Field(description="Best first.")
+
+
 class Reply(BaseModel):
     id: str
     text: str
     score: float
-    items: list[Any]
+    items: list[Item]
     metadata: dict[str, Any]
     drew_on: str | None = Field(None, description="The persona sentence without which the score falls most.")
 
@@ -96,6 +131,7 @@ class Character(BaseModel):
 
 class Contents(BaseModel):
     replies: int
+    items: int | None = Field(description="How many can be recommended. Null without a catalogue.")
     characters: list[Character]
     columns: dict[str, list[str] | None] = Field(description="Each one's values, or null if it has many.")
 

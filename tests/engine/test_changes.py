@@ -5,12 +5,14 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
 
 from corpora.artifacts import MANIFEST, open_artifact
 from corpora.drafts import change_artifact
+from indexes.writer import left_separate
 from retriever import Engine, InputError
 from retriever.engine import change
 from retriever.engine.build import build_index
@@ -49,7 +51,9 @@ def engine(town_copy):
 def test_any_run_of_changes_answers_as_a_fresh_index_does(
     engine_of, starter_replies, write, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(change, "MOST_ROWS_SCANNED", 3)  # so that there are several parts
+    monkeypatch.setattr(
+        change, "left_separate", partial(left_separate, smallest=3)
+    )  # so that there are several parts
     rng, texts = random.Random(0), iter(starter_replies)
 
     def row(key):

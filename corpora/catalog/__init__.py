@@ -1,0 +1,1 @@
+"""Catalogues of things to recommend: items with their attributes, graph links and reviews."""

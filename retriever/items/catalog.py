@@ -1,0 +1,123 @@
+"""A stored catalogue as of one commit. Rows are numbered through all its shelves."""
+
+import json
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpora.artifacts import Artifact
+from corpora.catalog.item import Item
+from indexes.arrays import map_array
+from indexes.codes import Floats, Mask, Rows
+from indexes.segment import Found, Subset
+from retriever.items.keys import ID, NAME, value_key
+from retriever.items.shelf import FOLDER, Shelf
+from retriever.items.words import forms_in
+
+STATES, STANCE = f"{FOLDER}states.u8", f"{FOLDER}stance.json"
+# A withdrawn item is still recognised, so that no reply which names it is taken for small talk.
+OFFERED, WITHDRAWN, REPLACED = range(3)
+
+
+class Allowed:
+    """The items that may be recommended."""
+
+    def __init__(self, mask: Mask, starts: list[int]) -> None:
+        self.mask = mask
+        own_masks = (mask[start:end] for start, end in pairwise(starts))
+        self.subsets = [None if own.all() else Subset.of(own) for own in own_masks]
+        self.nbytes = mask.nbytes + sum(subset.rows.nbytes for subset in self.subsets if subset)
+
+
+class Catalog:
+    def __init__(self, artifact: Artifact, earlier: Sequence[Shelf] = ()) -> None:
+        """Those of the `earlier` shelves that are still in the catalogue are not loaded again."""
+        self.shelves = [
+            next((shelf for shelf in earlier if shelf.files == artifact.files_in(f"{info['name']}/")), None)
+            or Shelf(artifact, info)
+            for info in artifact.info["catalog"]["shelves"]
+        ]
+        self.starts = list(accumulate(map(len, self.shelves), initial=0))
+        self.states = map_array(artifact.path(STATES), "u1")
+        self.offered = Allowed(self.states == OFFERED, self.starts)
+        self._has_replaced = bool((self.states == REPLACED).any())
+        self.stance_weights: dict[str, float] = json.loads(artifact.path(STANCE).read_bytes())
+        filled, numbers = (_counts(artifact.info, name) for name in ("columns", "numbers"))
+        self.columns = catalog_columns(artifact.info)
+        self.numeric_columns = [column for column in filled if 2 * numbers[column] > filled[column]]
+        self.item = lru_cache(maxsize=4096)(_Rows(self.shelves, self.starts).item)
+
+    def __len__(self) -> int:
+        return self.starts[-1]
+
+    def items(self) -> Iterator[Item]:
+        for shelf in self.shelves:
+            yield from shelf.items(np.ones(len(shelf), np.bool_))
+
+    def find(self, keys: Sequence[str]) -> dict[str, NDArray[Any]]:
+        """The rows, ascending, of those of the keys that have any."""
+        found: dict[str, NDArray[Any]] = self.shelves[0].postings.find(keys)
+        for shelf, start in zip(self.shelves[1:], self.starts[1:], strict=False):
+            for key, rows in shelf.postings.find(keys).items():
+                found[key] = np.concatenate([found.get(key, rows[:0]), rows + start])
+        if not self._has_replaced:
+            return found
+        current = ((key, rows[self.states[rows] != REPLACED]) for key, rows in found.items())
+        return {key: rows for key, rows in current if len(rows)}
+
+    def rows_of(self, ids: Sequence[str]) -> Rows:
+        """-1 for an id that no item has."""
+        found = self.find([ID + key for key in ids])
+        return np.array([found[ID + key][-1] if ID + key in found else -1 for key in ids], np.int64)
+
+    def resolve(self, key: str, name: str) -> int | None:
+        """The item with that id or, in another catalogue's dialogues, the only one with that name."""
+        keys = [ID + key, value_key("title", name), NAME + "".join(forms_in(name))]
+        found = self.find(keys)
+        return next((int(found[key][0]) for key in keys if len(found.get(key, ())) == 1), None)
+
+    def numbers(self, column: str) -> NDArray[np.float64]:
+        return np.concatenate([shelf.numbers(column) for shelf in self.shelves])
+
+    def search(self, query: Floats, count: int, among: Allowed) -> Rows:
+        """The items whose vectors have the highest inner product."""
+        found = [
+            shelf.segment.search(query[None], count, among=subset)[0]
+            for shelf, subset in zip(self.shelves, among.subsets, strict=True)
+        ]
+        return Found.merged(found, self.starts, count).rows
+
+    def vectors(self, rows: Rows) -> Floats:
+        if len(self.shelves) == 1:
+            return self.shelves[0].segment.codes.take(rows).vectors()
+        vectors = np.empty((len(rows), self.shelves[0].info["width"]), np.float32)
+        for shelf, (start, end) in zip(self.shelves, pairwise(self.starts), strict=True):
+            here = (start <= rows) & (rows < end)
+            vectors[here] = shelf.segment.codes.take(rows[here] - start).vectors()
+        return vectors
+
+
+def catalog_columns(info: dict[str, Any]) -> list[str]:
+    """From the record of a folder that has a catalogue."""
+    return list(_counts(info, "columns"))
+
+
+def _counts(info: dict[str, Any], name: str) -> Counter[str]:
+    return sum((Counter(shelf[name]) for shelf in info["catalog"]["shelves"]), Counter())
+
+
+class _Rows:
+    """Apart from the catalogue, so that its cache makes no cycle and old files are let go at once."""
+
+    def __init__(self, shelves: list[Shelf], starts: list[int]) -> None:
+        self._shelves, self._starts = shelves, starts
+
+    def item(self, row: int) -> Item:
+        number = bisect_right(self._starts, row) - 1
+        return self._shelves[number].item(row - self._starts[number])

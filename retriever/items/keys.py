@@ -1,0 +1,114 @@
+"""The keys under which an item can be looked up. Each kind has a prefix."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from corpora.catalog.cells import cell_text, number_in, values_in
+from corpora.catalog.item import Item
+from corpora.names import name_key
+from retriever.items.words import FUNCTION_WORDS, content_stems, forms_in, stem
+
+ID, NAME, ENTITY, STEM, SPELLING, VALUE, COLUMN = (f"{letter}:" for letter in "inewsvc")
+MOST_NAME_WORDS = 16
+YEAR = re.compile(r"(?:1[4-9]|20)\d\d")
+
+_ARTICLES = ("the", "a", "an")
+_QUALIFIER = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]$")
+_INVERTED = re.compile(r"(.+), (The|An?)")
+_SUBTITLE = re.compile(r": | [-–—] |; or,? ", re.IGNORECASE)
+_MOST_CHARACTERS = 2000  # of one cell that are searched
+
+
+class Name(NamedTuple):
+    kind: str  # full, bare (without its article) or part (one side of a colon)
+    words: int
+
+
+def names_of(title: str, year: str | None) -> dict[str, Name]:
+    """The ways to type a title, by their words run together: "spider man" is "Spider-Man"."""
+    written = [("full", title)]
+    if (qualifier := _QUALIFIER.search(title)) and qualifier.start():
+        written.append(("full", title := title[: qualifier.start()]))
+    if inverted := _INVERTED.fullmatch(title):
+        written.append(("full", title := f"{inverted[2]} {inverted[1]}"))
+    if len(parts := _SUBTITLE.split(title)) > 1:
+        written += [("part", part) for part in (parts[0], parts[-1]) if part is parts[0] or " " in part]
+    names: dict[str, Name] = {}
+    for kind, text in written:
+        forms = forms_in(text)[:MOST_NAME_WORDS]
+        bare = (
+            [("bare" if kind == "full" else kind, forms[1:])] if forms[1:] and forms[0] in _ARTICLES else []
+        )
+        for own_kind, own in [(kind, forms), *bare] if forms else []:
+            names.setdefault("".join(own), Name(own_kind, len(own)))
+            if year and own[-1] != year:
+                names.setdefault("".join(own) + year, Name(own_kind, len(own) + 1))
+    return names
+
+
+def year_of(item: Item) -> str | None:
+    qualifier = _QUALIFIER.search(item.title)
+    found = (qualifier[1] if qualifier else "", cell_text(item.attributes.get("year")))
+    return next(filter(YEAR.fullmatch, found), None)
+
+
+def entity_key(forms: Iterable[str]) -> str:
+    return ENTITY + "".join(map(stem, forms))
+
+
+def value_key(column: str, value: str) -> str:
+    return f"{VALUE}{column}\0{name_key(value)}"
+
+
+class Entity(NamedTuple):
+    key: str
+    relation: str
+    name: str
+
+
+def entities_of(item: Item) -> list[Entity]:
+    """Its links and its attributes' values, but for numbers and prose."""
+    values = [(column, value) for column, cell in item.attributes.items() for value in values_in(cell)]
+    named = ((_entity(name)[0], relation, name) for relation, name in values + item.links)
+    return [Entity(*entity) for entity in named if entity[0]]
+
+
+def keys_of(item: Item) -> set[str]:
+    forms = forms_in(item.title)
+    keys = {ID + item.id, ID + (item.graph_id or item.id), value_key("title", item.title)}
+    keys.update(NAME + name for name in names_of(item.title, year_of(item)))
+    keys.update(SPELLING + form for form in forms)
+    keys.update(STEM + word for word in content_stems(forms))
+    for column, cell in item.attributes.items():
+        keys.update(
+            _cell_keys(column, tuple(map(cell_text, cell)) if isinstance(cell, list) else cell_text(cell))
+        )
+    for _, name in item.links:
+        keys.update(_entity(name))
+    return keys - {""}
+
+
+@lru_cache(maxsize=1 << 16)
+def _cell_keys(column: str, cell: Any) -> tuple[str, ...]:
+    def keys() -> Iterator[str]:
+        text, values = cell_text(cell)[:_MOST_CHARACTERS], values_in(cell)
+        yield from (COLUMN + column, *(value_key(column, value) for value in (text, *values)))
+        if number_in(cell) is None:
+            yield from (STEM + word for word in content_stems(forms_in(text)))
+            for value in values:
+                yield from _entity(value)
+
+    return tuple(keys())
+
+
+@lru_cache(maxsize=1 << 16)
+def _entity(name: str) -> tuple[str, ...]:
+    """Its key, then those of its words' spellings. The key is empty if nobody could mean it by name."""
+    forms = forms_in(name)
+    if all(
+        form in FUNCTION_WORDS or form.isdigit() or len(form) == 1 == len(form.encode()) for form in forms
+    ):
+        return ("",)
+    return entity_key(forms), *(SPELLING + form for form in forms)

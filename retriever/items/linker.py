@@ -1,0 +1,246 @@
+"""Finds a catalogue's items and entities in typed text."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from threading import Lock
+from typing import Any, NamedTuple
+
+from cachetools import LRUCache
+from numpy.typing import NDArray
+
+from corpora.repeats import MOST_CHARACTERS
+from retriever.items.catalog import Catalog
+from retriever.items.evidence import DEFAULT_WEIGHTS, POPULARITY, evidence
+from retriever.items.keys import (
+    ENTITY,
+    MOST_NAME_WORDS,
+    NAME,
+    SPELLING,
+    STEM,
+    YEAR,
+    Name,
+    names_of,
+    value_key,
+    year_of,
+)
+from retriever.items.stance import stances
+from retriever.items.words import FUNCTION_WORDS, Rarity, Word, forms_in, one_edit_away, stem, words_in
+
+_MOST_ENTITY_WORDS = 5
+_MOST_NAMESAKES = 50
+_MOST_TYPOS = 8  # in one text
+_TYPO_LETTERS = range(4, 20)
+_KIND_PENALTY = {"full": 0.0, "bare": 1.0, "part": 2.5}
+_QUOTED = re.compile("“([^“”]+)”")
+
+
+class Candidate(NamedTuple):
+    """Words that are the name of an item, whether or not they are meant so."""
+
+    first: int
+    last: int  # one past its last word
+    rows: tuple[int, ...]  # the likeliest first
+    evidence: list[str]
+
+
+class Named(NamedTuple):
+    first: int
+    last: int
+    rows: tuple[int, ...]  # the item that is meant, then others of that name
+    stance: float = 0
+
+
+class EntityNamed(NamedTuple):
+    first: int
+    last: int
+    key: str
+    stance: float = 0
+
+
+class Linked(NamedTuple):
+    text: str
+    words: list[Word]
+    items: list[Named]
+    entities: list[EntityNamed]
+    corrected: dict[int, list[str]]  # for words that seem mistyped, what they may be
+
+    def written(self, named: Named | EntityNamed) -> str:
+        return self.text[self.words[named.first].start : self.words[named.last - 1].end]
+
+    def free_forms(self) -> list[str]:
+        """The words outside titles."""
+        inside = {at for item in self.items for at in range(item.first, item.last)}
+        return [word.form for at, word in enumerate(self.words) if at not in inside]
+
+
+class Linker:
+    """`weights` replace the default ones, for a catalogue that has training dialogues."""
+
+    def __init__(self, catalog: Catalog, rarity: Rarity, weights: Mapping[str, float] | None = None) -> None:
+        self.catalog, self.rarity, self.weights = catalog, rarity, weights or DEFAULT_WEIGHTS
+        self._read: LRUCache[str, Linked] = LRUCache(200_000, lambda linked: 10 + len(linked.words))
+        self._names: LRUCache[str, tuple[tuple[int, ...], Name]] = LRUCache(20_000)
+        self._replies: LRUCache[str, list[Named]] = LRUCache(20_000)
+        self._lock = Lock()
+
+    def read(self, text: str) -> Linked:
+        text = text[:MOST_CHARACTERS]
+        with self._lock:
+            linked = self._read.get(text)
+        if linked is None:
+            words = words_in(text)
+            corrected = self._corrections(words)
+            linked = self._complete(
+                text, words, self._chosen(self.candidates(text, words, corrected)), corrected
+            )
+            with self._lock:
+                self._read[text] = linked
+        return linked
+
+    def items_in(self, text: str) -> list[Named]:
+        """Quicker than `read`, for replies: no entities, stances or typos."""
+        with self._lock:
+            items = self._replies.get(text := text[:MOST_CHARACTERS])
+        if items is None:
+            items = self._chosen(self.candidates(text, words_in(text), {}))
+            with self._lock:
+                self._replies[text] = items
+        return items
+
+    def given(self, text: str, mentions: Iterable[tuple[int, str]]) -> Linked:
+        """With the items that a data set marks, as pairs of row and name. One not found has no words."""
+        words, items = words_in(text := text[:MOST_CHARACTERS]), []
+        forms = [word.form for word in words]
+        for row, name in mentions:
+            item = self.catalog.item(row)
+            wanted = {"".join(forms_in(name))} | names_of(item.title, year_of(item)).keys()
+            spans = [(first, last) for key, first, last in _runs(forms, MOST_NAME_WORDS + 1) if key in wanted]
+            first, last = max(spans, key=lambda span: len("".join(forms[slice(*span)])), default=(0, 0))
+            forms[first:last] = ["\0"] * (last - first)
+            items.append(Named(first, last, (row,)))
+        return self._complete(text, words, sorted(items), {})
+
+    def candidates(
+        self, text: str, words: list[Word], corrected: Mapping[int, list[str]] | None = None
+    ) -> list[Candidate]:
+        corrected = self._corrections(words) if corrected is None else corrected
+        runs = _runs_with_corrections([word.form for word in words], corrected, MOST_NAME_WORDS + 1)
+        found = self.catalog.find([NAME + key for key, *_ in runs])
+        quoted = {match.start(1): match[1] for match in _QUOTED.finditer(text)}
+        candidates = []
+        for key, first, last, is_typo in runs:
+            if NAME + key in found:
+                rows, name = self._namesakes(key, found[NAME + key])
+                if (title := quoted.get(words[first].start)) and len(rows) > 1:  # as the engine writes them
+                    rows = self._with_title(title, rows)
+                rarities = [self.rarity.of(word.form) for word in words[first:last]]
+                facts = evidence(text, words, first, last, key, name, rarities, is_typo)
+                candidates.append(Candidate(first, last, rows, facts))
+        return candidates
+
+    def _with_title(self, title: str, rows: tuple[int, ...]) -> tuple[int, ...]:
+        exact = next(iter(self.catalog.find([value_key("title", title)]).values()), None)
+        return rows if exact is None else tuple(exact[:_MOST_NAMESAKES].tolist())
+
+    def _chosen(self, candidates: list[Candidate]) -> list[Named]:
+        scored = [(sum(self.weights.get(fact, 0) for fact in one.evidence), one) for one in candidates]
+        likely = sorted(
+            (pair for pair in scored if pair[0] > 0),
+            key=lambda pair: (pair[1].first - pair[1].last, -pair[0]),
+        )
+        return sorted(Named(*one[:3]) for one in _apart(one for _, one in likely))
+
+    def _namesakes(self, key: str, rows: NDArray[Any]) -> tuple[tuple[int, ...], Name]:
+        with self._lock:
+            known = self._names.get(key)
+        if known is None:
+            ranked = []
+            for row in rows[:_MOST_NAMESAKES].tolist():
+                item = self.catalog.item(row)
+                name = names_of(item.title, year_of(item)).get(key, Name("part", 0))
+                ranked.append(
+                    (_KIND_PENALTY[name.kind] - self.weights.get(POPULARITY + item.id, 0), row, name)
+                )
+            (_, best, name), *others = sorted(ranked)
+            # "Star Wars" rules out no sequel.
+            known = (best, *(row for _, row, other in others if other.kind != "part")), name
+            with self._lock:
+                self._names[key] = known
+        return known
+
+    def _corrections(self, words: Sequence[Word]) -> dict[int, list[str]]:
+        """Only for words that neither the encoder nor the catalogue knows."""
+        odd = {
+            at: form
+            for at, (form, _, _) in enumerate(words)
+            if len(form) in _TYPO_LETTERS
+            and form.isalpha()
+            and form not in FUNCTION_WORDS
+            and not self.rarity.is_listed(form)
+        }
+        known = self.catalog.find([SPELLING + form for form in odd.values()]) if odd else {}
+        corrected = {}
+        for at, form in [pair for pair in odd.items() if SPELLING + pair[1] not in known][:_MOST_TYPOS]:
+            if not self.catalog.find([STEM + stem(form)]) or form.endswith("s"):
+                found = self.catalog.find([SPELLING + edit for edit in sorted(one_edit_away(form))])
+                if likeliest := sorted(found, key=lambda key: -len(found[key]))[:4]:
+                    corrected[at] = [key.removeprefix(SPELLING) for key in likeliest]
+        return corrected
+
+    def _complete(
+        self, text: str, words: list[Word], items: list[Named], corrected: dict[int, list[str]]
+    ) -> Linked:
+        stems = [stem(word.form) for word in words]
+        stemmed = {at: list(map(stem, forms)) for at, forms in corrected.items() if len(words[at].form) > 4}
+        runs = [
+            run
+            for run in _runs_with_corrections(stems, stemmed, _MOST_ENTITY_WORDS)
+            if any(word.form not in FUNCTION_WORDS for word in words[run[1] : run[2]])
+            and not YEAR.fullmatch(run[0])
+        ]
+        found = self.catalog.find([ENTITY + key for key, *_ in runs])
+        named = [
+            EntityNamed(first, last, ENTITY + key) for key, first, last, _ in runs if ENTITY + key in found
+        ]
+        spans = _apart([*items, *sorted(named, key=lambda one: one.first - one.last)])
+        spans = sorted((one for one in spans if one.last), key=lambda one: one.first)
+        sides = stances(text, words, [one[:2] for one in spans], self.catalog.stance_weights)
+        judged = [one._replace(stance=side) for one, side in zip(spans, sides, strict=True)]
+        return Linked(
+            text,
+            words,
+            [one for one in (*judged, *(one for one in items if not one.last)) if isinstance(one, Named)],
+            [one for one in judged if isinstance(one, EntityNamed)],
+            corrected,
+        )
+
+
+def _runs(forms: Sequence[str], longest: int) -> Iterator[tuple[str, int, int]]:
+    """Every stretch of words, run together."""
+    for first in range(len(forms)):
+        key = ""
+        for last, form in enumerate(forms[first : first + longest], first + 1):
+            key += form
+            yield key, first, last
+
+
+def _runs_with_corrections(
+    forms: list[str], corrected: Mapping[int, list[str]], longest: int
+) -> list[tuple[str, int, int, bool]]:
+    runs = [(*run, False) for run in _runs(forms, longest)]
+    for at, choices in corrected.items():
+        start = max(0, at - longest + 1)
+        for choice in choices:
+            near = _runs([*forms[start:at], choice, *forms[at + 1 : at + longest]], longest)
+            runs += [(key, start + i, start + j, True) for key, i, j in near if start + i <= at < start + j]
+    return runs
+
+
+def _apart(spans: Iterable[Any]) -> list[Any]:
+    """Those that overlap no earlier one."""
+    kept, taken = [], set[int]()
+    for span in spans:
+        if taken.isdisjoint(own := range(span.first, span.last)):
+            kept.append(span)
+            taken.update(own)
+    return kept

@@ -1,0 +1,1 @@
+"""Training the recommendation head on dialogues in which items are named."""

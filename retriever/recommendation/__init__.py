@@ -1,0 +1,1 @@
+"""Choosing items for a conversation: from the catalogue alone, or with a head trained on dialogues."""

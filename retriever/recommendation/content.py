@@ -1,0 +1,85 @@
+"""Scores items from the catalogue alone: their text, their words and what they share with items named."""
+
+from collections import defaultdict
+from math import log
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from indexes.codes import Floats, Rows
+from retriever.items.catalog import Allowed, Catalog
+from retriever.items.keys import STEM, entities_of
+from retriever.models.encoding import TextEncoder
+from retriever.recommendation.wishes import Wishes
+
+_NEAREST = 100
+_MOST_MATCHING = 2000  # candidates that come from keys, the rarest keys first
+_MOST_TASTES, _MOST_SHARED = 8, 24
+
+
+class Weights(NamedTuple):
+    """`benchmarks.shop` tunes them."""
+
+    meaning: float = 12
+    word: float = 0.5
+    entity: float = 0.5
+    alike: float = 8
+    shared: float = 0.4
+    dislike: float = 0.7
+
+
+class Content:
+    """One conversation's wishes, as a vector and as weighted keys."""
+
+    def __init__(
+        self, catalog: Catalog, encoder: TextEncoder | None, wishes: Wishes, weights: Weights
+    ) -> None:
+        """Beside a head, which reads the messages itself, it takes no `encoder`."""
+        self._catalog, self._is_alone = catalog, encoder is not None
+        self._query = np.zeros(catalog.shelves[0].info["width"], np.float32)
+        keys: defaultdict[str, float] = defaultdict(float)
+        messages = [message for message in wishes.messages if message.text]
+        for message, memory in zip(
+            messages, encoder.memories([one.text for one in messages]) if encoder else (), strict=False
+        ):
+            self._query += weights.meaning * message.weight * memory.vector
+        for message in wishes.messages:
+            for word, (_, sign) in message.words.items():
+                keys[STEM + word] = weights.word * (sign * message.weight if sign > 0 else -3)
+        for key, weight in wishes.entities.items():
+            keys[key] += weights.entity * weight
+        for row, taste in list(wishes.tastes.items())[-_MOST_TASTES:]:
+            taste = taste if taste > 0 else weights.dislike * taste
+            self._query += weights.alike * taste * catalog.vectors(np.array([row]))[0]
+            shared = list(dict.fromkeys(entity.key for entity in entities_of(catalog.item(row))))[
+                :_MOST_SHARED
+            ]
+            for key in shared:
+                keys[key] += weights.shared * taste * min(1, (4 / len(shared)) ** 0.5)
+        found = sorted(catalog.find(list(keys)).items(), key=lambda pair: len(pair[1]))
+        self._keys = [(rows, keys[key] * log(1 + len(catalog) / len(rows))) for key, rows in found]
+        self.matched = {key: len(rows) for key, rows in found if keys[key] > 0}
+
+    def candidates(self, count: int, among: Allowed) -> Rows:
+        found: list[NDArray[Any]] = [np.empty(0, np.int64)]
+        if self._is_alone:
+            found.append(self._catalog.search(self._query, count + _NEAREST, among))
+        room = _MOST_MATCHING if self._is_alone else _NEAREST
+        for rows, weight in self._keys:
+            if weight > 0 and room > 0 and len(rows) <= 50 * room:
+                found.append(rows[among.mask[rows]][:room])
+                room -= len(found[-1])
+        return np.concatenate(found)
+
+    def scores(self, rows: Rows) -> Floats:
+        """Of `rows`, which are ascending."""
+        scores: Floats = (
+            self._catalog.vectors(rows) @ self._query
+            if self._query.any()
+            else np.zeros(len(rows), np.float32)
+        )
+        narrow = rows.astype(np.int32)  # as the keys' rows are, or each search would copy those
+        for own, weight in self._keys if len(rows) else ():
+            scores[own.take(own.searchsorted(narrow), mode="clip") == narrow] += weight
+        return scores

@@ -1,0 +1,101 @@
+"""A trained head, as it serves."""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from corpora.artifacts import Artifact
+from indexes.codes import Floats, Rows
+from retriever.items.catalog import Catalog
+from retriever.items.linker import Linked
+from retriever.items.words import forms_in, stem
+from retriever.models.encoding import TextEncoder
+from retriever.models.runtime import Runner, graph_runner
+from retriever.recommendation.inputs import (
+    FIRST_ITEM,
+    MOST_TURNS,
+    UNKNOWN_ITEM,
+    Vocabulary,
+    to_talk,
+    turn_vector,
+)
+from retriever.recommendation.wishes import Wishes
+
+FOLDER = "head/"
+GRAPH, VOCABULARY, LINKER, TEMPLATES = (
+    FOLDER + name for name in ("head.onnx", "vocabulary.json", "linker.json", "templates.json")
+)
+
+_TURNS_READ = 24
+_MOST_PROFILE = 8  # sentences
+_COMMON = 0.004  # a word with more than this share of all words tells less
+
+
+class Outlook(NamedTuple):
+    """The head's view of the next turn."""
+
+    new: Floats  # for each item's node, the log of its chance as a new item
+    repeats: Floats  # its odds as a repeat
+    aversions: Floats  # how like it is to what the user disliked
+    offers: Floats  # the chance that the turn brings a new item
+    reply_query: Floats
+    text_query: Floats  # scores an item that the head does not know, with `text_offset`
+    text_offset: Floats
+
+
+class Trained(NamedTuple):
+    """The files of a head, which outlast changes to the catalogue."""
+
+    run: Runner
+    vocabulary: Vocabulary
+    linker_weights: dict[str, float]
+    commonness: dict[str, float]
+
+    @classmethod
+    def load(cls, artifact: Artifact) -> "Trained":
+        vocabulary = msgspec.json.decode(artifact.path(VOCABULARY).read_bytes(), type=Vocabulary)
+        often = _COMMON * sum(vocabulary.word_counts)
+        commonness = {
+            word: min(1, count / often)
+            for word, count in zip(vocabulary.words, vocabulary.word_counts, strict=True)
+        }
+        return cls(
+            graph_runner(artifact.path(GRAPH)),
+            vocabulary,
+            json.loads(artifact.path(LINKER).read_bytes()),
+            commonness,
+        )
+
+
+class Head:
+    def __init__(self, trained: Trained, catalog: Catalog, encoder: TextEncoder) -> None:
+        self.trained, self._encoder = trained, encoder
+        self.rows = catalog.rows_of(trained.vocabulary.items)  # of the items that it knows, by node
+        self.nodes = item_nodes(len(catalog), self.rows)
+
+    def read(self, wishes: Wishes) -> Outlook:
+        """The profile is read as the user's first words."""
+        turns: Sequence[Linked] = wishes.turns[-_TURNS_READ:]
+        is_own = [(len(turns) - number) % 2 == 0 for number in range(len(turns))]
+        profile = wishes.profile[-_MOST_PROFILE:]
+        turns, is_own = (
+            [*profile, *turns][-MOST_TURNS:] or [Linked("", [], [], [], {})],
+            [False] * len(profile) + is_own,
+        )
+        vectors = np.array(list(map(turn_vector, self._encoder.memories([turn.text for turn in turns]))))
+        talk = to_talk(turns, vectors, is_own or [False], self.trained.vocabulary, self.nodes)
+        return Outlook(*self.trained.run(*talk))
+
+    def dullness(self, reply: str) -> float:
+        """From 0 to 1: how much of a reply is words that nearly every reply has."""
+        shares = [self.trained.commonness.get(stem(form), 0) for form in forms_in(reply)]
+        return sum(shares) / len(shares) if shares else 1
+
+
+def item_nodes(catalog_size: int, known_rows: Rows) -> Rows:
+    nodes = np.full(catalog_size, UNKNOWN_ITEM)
+    nodes[known_rows] = FIRST_ITEM + np.arange(len(known_rows))
+    return nodes

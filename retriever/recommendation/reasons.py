@@ -1,0 +1,89 @@
+"""Why an item was chosen, as a clause that follows "because". Every fact in it is from the item's own row."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from corpora.catalog.cells import cell_text
+from corpora.catalog.item import Item
+from retriever.items.catalog import Catalog
+from retriever.items.keys import STEM, Entity, entities_of, year_of
+from retriever.items.words import content_stems, forms_in, stem
+from retriever.recommendation.wishes import Wishes
+
+_TELLING_SHARE = 0.1  # a word that more of the items have explains nothing
+_LONGEST_QUOTE = 160
+
+
+def reason(catalog: Catalog, wishes: Wishes, matched: dict[str, int], item: Item, is_trained: bool) -> str:
+    """`matched` has the keys that the wishes ask for, with how many items have each."""
+    clauses = list(islice(_clauses(catalog, wishes, matched, item), 2))
+    if len(clauses) < 2 and (quote := next(filter(_is_quotable, item.praise), None)):
+        clauses.append(f"a reviewer wrote: “{quote}”")
+    if not clauses:
+        return (
+            "it often comes up in conversations like this one"
+            if is_trained
+            else "it is the nearest match that I have"
+        )
+    return ", and ".join(clauses)
+
+
+def _clauses(catalog: Catalog, wishes: Wishes, matched: dict[str, int], item: Item) -> Iterator[str]:
+    entities = [
+        entity for entity in entities_of(item) if entity.key in matched and "/" not in entity.relation
+    ]
+    asked = [entity for entity in entities if wishes.entities.get(entity.key, 0) > 0]
+    if asked:
+        yield _fact(item, max(asked, key=lambda entity: (wishes.entities[entity.key], -matched[entity.key])))
+    for row in sorted(wishes.tastes, key=lambda row: -wishes.tastes[row])[:3]:
+        other = catalog.item(row)
+        theirs = {entity.key for entity in entities_of(other)}
+        if wishes.tastes[row] > 0 and (shared := [entity for entity in entities if entity.key in theirs]):
+            best = min(
+                shared, key=lambda entity: (entity.relation not in item.attributes, matched[entity.key])
+            )
+            verb = "liked" if row in wishes.liked else "mentioned"
+            yield f"it shares its {_label(best.relation)} ({best.name}) with “{other.title}”, which you {verb}"
+            break
+    yield from islice(_matching_words(catalog, wishes, matched, item, asked), 1)
+    for column in dict.fromkeys(limit.column for limit in wishes.limits if limit.column):
+        if cell := cell_text(item.attributes.get(column, year_of(item) if column == "year" else None)):
+            yield f"its {column} {'are' if column.endswith('s') else 'is'} {cell}"
+
+
+def _matching_words(
+    catalog: Catalog, wishes: Wishes, matched: dict[str, int], item: Item, asked: list[Entity]
+) -> Iterator[str]:
+    told = {word for entity in asked for word in content_stems(forms_in(entity.name))}
+    most = max(3, _TELLING_SHARE * len(catalog))
+    wanted = {
+        word
+        for message in wishes.messages
+        for word in message.words
+        if 0 < matched.get(STEM + word, 0) <= most
+    }
+    for word in sorted(wanted - told, key=lambda word: (matched[STEM + word], word)):
+        for column, cell in (*item.attributes.items(), ("title", item.title)):
+            text = cell_text(cell)
+            if form := next((form for form in forms_in(text) if stem(form) == word), None):
+                is_short = column != "title" and text.count(" ") < 4
+                yield f"its {column} is {text}" if is_short else f"its {column} mentions ‘{form}’"
+
+
+def _fact(item: Item, entity: Entity) -> str:
+    if cell_text(item.attributes.get(entity.relation)) == entity.name:
+        return f"its {entity.relation} is {entity.name}"
+    return f"it has {entity.name} as {_label(entity.relation)}"
+
+
+def _label(relation: str) -> str:
+    return (
+        "".join(f" {letter.lower()}" if letter.isupper() else letter for letter in relation)
+        .replace("_", " ")
+        .strip()
+    )
+
+
+def _is_quotable(sentence: str) -> bool:
+    is_whole = sentence[0].isupper() and sentence.endswith((".", "!"))
+    return is_whole and len(sentence) <= _LONGEST_QUOTE and not any(mark in sentence for mark in '"“”<>')
