@@ -1,7 +1,7 @@
 """Decides what a turn calls for: an offer, an answer about an item, or neither."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import Enum
 
 from indexes.codes import Floats
@@ -14,6 +14,7 @@ from retriever.recommendation.ranking import Ranking
 Act = Enum("Act", "OFFER ANSWER TALK")
 
 HEAD_OFFERS = 0.45  # the chance from which a trained head is followed; chosen on valid
+_READINESS = 0.1  # a missed request costs more than an unasked offer
 
 _ASKS = re.compile(
     r"\b(?:recommend\w*|suggest\w*|looking for|show me|give me|anything else|something else|another)\b"
@@ -22,6 +23,7 @@ _DECLINES = re.compile(
     r"\b(?:(?:no|dont need|dont want|not looking for|enough|stop)(?: \w+){0,2} (?:recommend|suggest)"
     r"|(?:thanks|thank you|appreciate)(?: \w+){0,5} (?:recommendations?|suggestions?)$)"
 )
+_ACCEPTS = re.compile(r"^(?:perfect|great|lovely|sold)\b|\b(?:(?:ill|will) \w+ (?:it|that)|sounds (?:good|great|perfect))\b")
 _QUESTION = re.compile(r"(?:\w+ ){0,2}(?:whats?|whos?|whose|when|where|why|which|how|is|was|does|did|tell)\b")
 _REFERS = frozenset(("it", "its", "that", "this", "one", "they", "those"))
 _WANTS_OTHER = re.compile(
@@ -29,7 +31,7 @@ _WANTS_OTHER = re.compile(
 )
 
 
-def choose_act(ranking: Ranking, shares: Floats, asked: Sequence[Asked], earlier_request: bool) -> Act:
+def choose_act(ranking: Ranking, shares: Floats, asked: Sequence[Asked], were_requests: Iterable[bool]) -> Act:
     """`shares` are the last message's intents."""
     wishes, last = ranking.wishes, ranking.wishes.turns[-1]
     words = " ".join(forms := last.free_forms())
@@ -49,10 +51,9 @@ def choose_act(ranking: Ranking, shares: Floats, asked: Sequence[Asked], earlier
             return Act.ANSWER
     if _DECLINES.search(words):
         return Act.TALK
-    is_on_topic = earlier_request or wishes.known or offer > 0.3
-    if is_on_topic and ranking.outlook:
+    if ranking.head and (wishes.known or offer > 0.3 or any(were_requests)) and ranking.outlook:
         return Act.OFFER if ranking.outlook.offers > HEAD_OFFERS or offer > 1 else Act.TALK
-    return Act.OFFER if offer > shares[CHAT] else Act.TALK
+    return Act.OFFER if offer + _READINESS > shares[CHAT] else Act.TALK
 
 
 def _signs(ranking: Ranking, words: str, is_question: bool) -> float:
@@ -65,6 +66,8 @@ def _signs(ranking: Ranking, words: str, is_question: bool) -> float:
         len(wishes.turns) > 1 and wishes.turns[-2].text.rstrip().endswith("?") and not wishes.turns[-2].items
     )
     has_taste = any(abs(item.stance) == 1 for item in last.items)
+    was_offered = wishes.focus_turn == len(wishes.turns) - 2 >= 0
+    accepts = was_offered and bool(_ACCEPTS.search(words)) and not _WANTS_OTHER.search(words) and "but" not in words.split()
     return (
         0.5 * wishes.sets_limits
         + 0.3 * bool(_ASKS.search(words))
@@ -72,4 +75,5 @@ def _signs(ranking: Ranking, words: str, is_question: bool) -> float:
         + 0.3 * (share > 0.6)
         + 0.3 * (was_asked and bool(found) and not is_question)
         + 0.4 * has_taste
+        - 0.5 * accepts
     )

@@ -65,12 +65,9 @@ class Advice:
             map(str.strip, self.turn.history[-1:])
         ):
             return Act.OFFER if wanted else Act.TALK
-        last, *earlier = map(
-            self.recommender.intents.of, self.model.encoder.memories(self.turn.history[:-8:-2])
-        )
-        return choose_act(
-            self.ranking, last, self.asked, any(shares.argmax() == REQUEST for shares in earlier)
-        )
+        intents = self.recommender.intents
+        earlier = (intents.of(message).argmax() == REQUEST for message in self.turn.history[-3:-8:-2])
+        return choose_act(self.ranking, intents.of(self.turn.history[-1]), self.asked, earlier)
 
     def is_plain(self, row: int, text: str) -> bool:
         """Any other line is only said when it is chosen for its items."""

@@ -11,7 +11,7 @@ POPULARITY = "item="
 
 _OPENING, _CLOSING = "\"“‘'«*_", "\"”’'»*_"
 _NAMING = "called named titled"
-_KINDS = "album book film game movie novel play show song"
+KINDS = "album book film game movie novel play show song"
 _TAKING = """about adored bought buy enjoy enjoyed finished hated heard is like liked love loved played read
 reading recommend reread saw seen suggest than to tried try watch watched watching wrote"""
 _SUBJECTS = frozenset(("he", "i", "it", "she", "that", "they", "this", "we", "you"))
@@ -35,7 +35,7 @@ DEFAULT_WEIGHTS = {
     "subject": 6.5,
     "after=.": 0.4,
     **{f"before={word}": 7.5 for word in _NAMING.split()},
-    **{f"before={word}": 3.0 for word in _KINDS.split()},
+    **{f"before={word}": 3.0 for word in KINDS.split()},
     **{f"before={word}": 2.1 for word in _TAKING.split()},
     **{f"before={word}": -2.0 for word in ("a", "an", "any", "some", "my")},
     "after=by": 2.1,

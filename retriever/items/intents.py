@@ -2,12 +2,16 @@
 
 import csv
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
+from zlib import crc32
 
 import numpy as np
 
 from corpora.artifacts import Artifact
 from corpora.drafts import Draft
+from corpora.repeats import MOST_CHARACTERS
+from retriever.items.words import forms_in, stem
 from indexes.arrays import append_array, map_array
 from indexes.codes import Floats
 from retriever.models.encoding import Memory, TextEncoder
@@ -17,7 +21,7 @@ INTENTS = ("request", "more", "question", "chat")
 REQUEST, MORE, QUESTION, CHAT = range(len(INTENTS))
 
 _FILE = "catalog/intents.f32"
-_RIDGE = 0.3
+_RIDGE, _GRAMS = 2, 4096
 
 
 def _read(path: Path) -> list[dict[str, str]]:
@@ -27,7 +31,7 @@ def _read(path: Path) -> list[dict[str, str]]:
 
 @cache
 def _examples() -> list[tuple[str, int]]:
-    small_talk = STARTER_REPLIES.read_text(encoding="utf-8").splitlines()[::4]
+    small_talk = STARTER_REPLIES.read_text(encoding="utf-8").splitlines()[::6]
     labelled = [(row["text"], INTENTS.index(row["intent"])) for row in _read(SHOP / "intents.csv")]
     return labelled + [(text, CHAT) for text in small_talk]
 
@@ -36,26 +40,28 @@ def example_requests() -> list[str]:
     return [text for text, intent in _examples() if intent == REQUEST]
 
 
-def _features(memory: Memory) -> Floats:
-    return np.concatenate(
-        [memory.vector, memory.state / np.linalg.norm(memory.state), np.ones(1, np.float32)]
-    )
+def _features(text: str, memory: Memory) -> Floats:
+    """The encoder's state, and hashed words and pairs of words."""
+    stems = ["^", *map(stem, forms_in(text[:MOST_CHARACTERS])), "?" if "?" in text else "$"]
+    grams = np.zeros(_GRAMS, np.float32)
+    grams[[crc32(gram.encode()) % _GRAMS for gram in (*stems[1:], *map(" ".join, pairwise(stems)))]] = 1
+    parts = (memory.vector, memory.state, grams, np.ones(1, np.float32))
+    return np.concatenate([part / np.linalg.norm(part) for part in parts])
 
 
 def write_intents(draft: Draft, encoder: TextEncoder) -> None:
+    """Ridge regression, in its dual form: there are fewer examples than features."""
     texts, intents = zip(*_examples(), strict=True)
-    features = np.array(list(map(_features, encoder.memories(texts))), np.float64)
-    gram = features.T @ features + _RIDGE * np.eye(features.shape[1])
-    append_array(
-        draft.path(_FILE), np.linalg.solve(gram, features.T @ np.eye(len(INTENTS))[list(intents)]), "<f4"
-    )
+    features = np.array(list(map(_features, texts, encoder.memories(texts))))
+    duals = np.linalg.solve(features @ features.T + _RIDGE * np.eye(len(texts)), np.eye(len(INTENTS))[list(intents)])
+    append_array(draft.path(_FILE), features.T @ duals, "<f4")
 
 
 class Intents:
-    def __init__(self, artifact: Artifact) -> None:
-        self._weights = map_array(artifact.path(_FILE), "<f4").reshape(-1, len(INTENTS))
+    def __init__(self, artifact: Artifact, encoder: TextEncoder) -> None:
+        self._weights, self._encoder = map_array(artifact.path(_FILE), "<f4").reshape(-1, len(INTENTS)), encoder
 
-    def of(self, message: Memory) -> Floats:
+    def of(self, message: str) -> Floats:
         """A share for each intent; they sum to about 1."""
-        shares: Floats = _features(message) @ self._weights
+        shares: Floats = _features(message, self._encoder.memories([message])[0]) @ self._weights
         return shares

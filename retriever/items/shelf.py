@@ -23,12 +23,15 @@ from indexes.writer import SegmentWriter
 from retriever.items.intents import example_requests
 from retriever.items.keys import keys_of, year_of
 from retriever.items.postings import Postings, PostingsWriter
+from retriever.items.thesaurus import Thesaurus, write_thesaurus
+from retriever.items.words import forms_in
 from retriever.models.encoding import TextEncoder
 
 FOLDER = "catalog/"
 _ROWS, _NUMBERS = "items.arrow", "numbers-{}.f64"
 _SCHEMA = pa.schema([("item", pa.large_string())])
 _AT_ONCE = 8192
+_WORDS_SAMPLED = 30_000  # items
 _RECALL = 0.95
 _LINKS_DESCRIBED = 8
 
@@ -41,6 +44,7 @@ class Shelf:
         self.info, self.files = info, artifact.files_in(f"{name}/")
         self._items = map_table(artifact.path(f"{name}/{_ROWS}"))["item"]
         self.segment, self.postings = Segment.load(artifact, info), Postings(artifact, name)
+        self.thesaurus = Thesaurus(artifact, name, info["width"])
         self._numbers = {
             column: map_array(artifact.path(f"{name}/{_NUMBERS.format(place)}"), "<f8")
             for place, column in enumerate(info["numbers"])
@@ -90,6 +94,7 @@ def write_shelf(
             all(written(shelf.items(keep)))
         all(written(progress("Reading", new, unit="items")))  # all first, so that a bad row is found early
     record = facts.write(draft, name)
+    write_thesaurus(draft, name, facts.forms, encoder)
     _encode(
         map_table(draft.path(f"{name}/{_ROWS}"))["item"],
         sum(keep.sum() for _, keep in copies),
@@ -113,6 +118,7 @@ class _Facts:
     def __init__(self) -> None:
         self._postings, self._count = PostingsWriter(), 0
         self._columns: Counter[str] = Counter()
+        self.forms: Counter[str] = Counter()
         self._numbers: defaultdict[str, tuple[array[int], array[float]]] = defaultdict(
             lambda: (array("q"), array("d"))
         )
@@ -125,6 +131,8 @@ class _Facts:
             if (number := number_in(cell)) is not None:
                 self._numbers[column][0].append(self._count)
                 self._numbers[column][1].append(number)
+        if self._count < _WORDS_SAMPLED:
+            self.forms.update(forms_in(description(item)))
         self._count += 1
 
     def write(self, draft: Draft, name: str) -> dict[str, Any]:

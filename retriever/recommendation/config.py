@@ -21,12 +21,12 @@ class HeadConfig:
     parts: tuple[str, ...] = DEFAULT_PARTS
     width: int = 128
     members: int = 3  # of the ensemble
-    epochs: int = 8
+    epochs: int = 4
     batch: int = 64  # dialogues
-    learning_rate: float = 4e-3
+    learning_rate: float = 1.2e-2
     weight_decay: float = 0.1
     dropout: float = 0.3
-    id_dropout: float = 0.2
+    id_dropout: float = 0.7
     later_weight: float = 0.3  # of items that come later in the dialogue, as targets
     partner_weight: float = 0.5  # of the items that the user brings up
     half_life: float = 1.0  # of a dialogue's weight, as a share of the data, which is oldest first

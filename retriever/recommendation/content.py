@@ -1,6 +1,7 @@
 """Scores items from the catalogue alone: their text, their words and what they share with items named."""
 
 from collections import defaultdict
+from itertools import chain
 from math import log
 from typing import Any, NamedTuple
 
@@ -15,15 +16,18 @@ from retriever.recommendation.wishes import Wishes
 
 _NEAREST = 100
 _MOST_MATCHING = 2000  # candidates that come from keys, the rarest keys first
-_MOST_TASTES, _MOST_SHARED = 8, 24
+_MOST_TASTES, _MOST_SHARED, _MOST_WORDS = 8, 24, 16
+_UNLIKE, _SYNONYM = 0.35, 0.65  # cosines between words
+_RULED_OUT = -5
 
 
 class Weights(NamedTuple):
     """`benchmarks.shop` tunes them."""
 
-    meaning: float = 12
-    word: float = 0.5
-    entity: float = 0.5
+    meaning: float = 14
+    word: float = 0.3
+    synonym: float = 0.25
+    entity: float = 1
     alike: float = 8
     shared: float = 0.4
     dislike: float = 0.7
@@ -39,14 +43,12 @@ class Content:
         self._catalog, self._is_alone = catalog, encoder is not None
         self._query = np.zeros(catalog.shelves[0].info["width"], np.float32)
         keys: defaultdict[str, float] = defaultdict(float)
-        messages = [message for message in wishes.messages if message.text]
-        for message, memory in zip(
-            messages, encoder.memories([one.text for one in messages]) if encoder else (), strict=False
-        ):
-            self._query += weights.meaning * message.weight * memory.vector
+        self.asked = {word for message in wishes.messages for word in message.words}  # stems
+        if encoder:
+            self._add_meanings(encoder, wishes, weights, keys)
         for message in wishes.messages:
             for word, (_, sign) in message.words.items():
-                keys[STEM + word] = weights.word * (sign * message.weight if sign > 0 else -3)
+                keys[STEM + word] = weights.word * (message.weight if sign > 0 else _RULED_OUT)
         for key, weight in wishes.entities.items():
             keys[key] += weights.entity * weight
         for row, taste in list(wishes.tastes.items())[-_MOST_TASTES:]:
@@ -60,6 +62,21 @@ class Content:
         found = sorted(catalog.find(list(keys)).items(), key=lambda pair: len(pair[1]))
         self._keys = [(rows, keys[key] * log(1 + len(catalog) / len(rows))) for key, rows in found]
         self.matched = {key: len(rows) for key, rows in found if keys[key] > 0}
+
+    def _add_meanings(self, encoder: TextEncoder, wishes: Wishes, weights: Weights, keys: dict[str, float]) -> None:
+        """Each message's vector, and the catalogue's words that are like its words."""
+        messages = [message for message in wishes.messages if message.text]
+        words = {typed: one.weight for one in messages for typed, sign in one.words.values() if sign > 0}
+        words = dict(list(words.items())[-_MOST_WORDS:])
+        memories = encoder.memories([*words, *(message.text for message in messages)])
+        for message, memory in zip(messages, memories[len(words) :], strict=True):
+            self._query += weights.meaning * message.weight * memory.vector
+        for weight, memory in zip(words.values(), memories, strict=False):
+            for word, likeness in chain(*(shelf.thesaurus.nearest(memory.vector) for shelf in self._catalog.shelves)):
+                if (gain := weights.synonym * weight * (likeness - _UNLIKE) / (1 - _UNLIKE)) > keys.get(STEM + word, 0):
+                    keys[STEM + word] = gain
+                if likeness > _SYNONYM:
+                    self.asked.add(word)
 
     def candidates(self, count: int, among: Allowed) -> Rows:
         found: list[NDArray[Any]] = [np.empty(0, np.int64)]

@@ -33,7 +33,7 @@ class Recommended:
 class Blend(NamedTuple):
     """How the head's scores are mixed with the others. `benchmarks.recommending` tunes it on valid."""
 
-    content: Weights = Weights(0, 0.1, 0.1, 0, 0, 0)
+    content: Weights = Weights(meaning=0, word=0.1, entity=0.1, alike=0, shared=0)
     aversion: float = 4
     repeat: float = -0.7
     item: float = 2  # these three are added to a reply's score
@@ -115,7 +115,7 @@ class Ranking:
             self.catalog.item(row),
             float(self.scores(np.array([row]))[0]) if score is None else score,
         )
-        because = reason(self.catalog, self.wishes, self.content.matched, item, self.head is not None)
+        because = reason(self.catalog, self.wishes, self.content, item, self.head is not None)
         return Recommended(item.id, item.title, score, because, dict(item.attributes))
 
     def _candidates(self, count: int, exact: bool) -> Rows:

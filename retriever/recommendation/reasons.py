@@ -8,15 +8,15 @@ from corpora.catalog.item import Item
 from retriever.items.catalog import Catalog
 from retriever.items.keys import STEM, Entity, entities_of, year_of
 from retriever.items.words import content_stems, forms_in, stem
+from retriever.recommendation.content import Content
 from retriever.recommendation.wishes import Wishes
 
 _TELLING_SHARE = 0.1  # a word that more of the items have explains nothing
 _LONGEST_QUOTE = 160
 
 
-def reason(catalog: Catalog, wishes: Wishes, matched: dict[str, int], item: Item, is_trained: bool) -> str:
-    """`matched` has the keys that the wishes ask for, with how many items have each."""
-    clauses = list(islice(_clauses(catalog, wishes, matched, item), 2))
+def reason(catalog: Catalog, wishes: Wishes, content: Content, item: Item, is_trained: bool) -> str:
+    clauses = list(islice(_clauses(catalog, wishes, content, item), 2))
     if len(clauses) < 2 and (quote := next(filter(_is_quotable, item.praise), None)):
         clauses.append(f"a reviewer wrote: “{quote}”")
     if not clauses:
@@ -28,41 +28,39 @@ def reason(catalog: Catalog, wishes: Wishes, matched: dict[str, int], item: Item
     return ", and ".join(clauses)
 
 
-def _clauses(catalog: Catalog, wishes: Wishes, matched: dict[str, int], item: Item) -> Iterator[str]:
+def _clauses(catalog: Catalog, wishes: Wishes, content: Content, item: Item) -> Iterator[str]:
     entities = [
-        entity for entity in entities_of(item) if entity.key in matched and "/" not in entity.relation
+        entity for entity in entities_of(item) if entity.key in content.matched and "/" not in entity.relation
     ]
     asked = [entity for entity in entities if wishes.entities.get(entity.key, 0) > 0]
     if asked:
-        yield _fact(item, max(asked, key=lambda entity: (wishes.entities[entity.key], -matched[entity.key])))
+        yield _fact(item, max(asked, key=lambda entity: (wishes.entities[entity.key], -content.matched[entity.key])))
     for row in sorted(wishes.tastes, key=lambda row: -wishes.tastes[row])[:3]:
         other = catalog.item(row)
         theirs = {entity.key for entity in entities_of(other)}
         if wishes.tastes[row] > 0 and (shared := [entity for entity in entities if entity.key in theirs]):
             best = min(
-                shared, key=lambda entity: (entity.relation not in item.attributes, matched[entity.key])
+                shared, key=lambda entity: (entity.relation not in item.attributes, content.matched[entity.key])
             )
             verb = "liked" if row in wishes.liked else "mentioned"
             yield f"it shares its {_label(best.relation)} ({best.name}) with “{other.title}”, which you {verb}"
             break
-    yield from islice(_matching_words(catalog, wishes, matched, item, asked), 1)
+    yield from islice(_matching_words(catalog, wishes, content, item, asked), 1)
     for column in dict.fromkeys(limit.column for limit in wishes.limits if limit.column):
         if cell := cell_text(item.attributes.get(column, year_of(item) if column == "year" else None)):
-            yield f"its {column} {'are' if column.endswith('s') else 'is'} {cell}"
+            yield f"it has {cell} {column}" if column.endswith("s") else f"its {column} is {cell}"
 
 
 def _matching_words(
-    catalog: Catalog, wishes: Wishes, matched: dict[str, int], item: Item, asked: list[Entity]
+    catalog: Catalog, wishes: Wishes, content: Content, item: Item, asked: list[Entity]
 ) -> Iterator[str]:
     told = {word for entity in asked for word in content_stems(forms_in(entity.name))}
     most = max(3, _TELLING_SHARE * len(catalog))
     wanted = {
-        word
-        for message in wishes.messages
-        for word in message.words
-        if 0 < matched.get(STEM + word, 0) <= most
+        word for word in content.asked
+        if 0 < content.matched.get(STEM + word, 0) <= most
     }
-    for word in sorted(wanted - told, key=lambda word: (matched[STEM + word], word)):
+    for word in sorted(wanted - told, key=lambda word: (content.matched[STEM + word], word)):
         for column, cell in (*item.attributes.items(), ("title", item.title)):
             text = cell_text(cell)
             if form := next((form for form in forms_in(text) if stem(form) == word), None):

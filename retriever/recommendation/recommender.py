@@ -30,7 +30,7 @@ class Recommender:
             raise no_catalog()
         self.artifact, self.model = artifact, model
         self.catalog = Catalog(artifact, earlier.catalog.shelves if earlier else ())
-        self.limits, self.intents = Limits(self.catalog), Intents(artifact)
+        self.limits, self.intents = Limits(self.catalog), Intents(artifact, model.encoder)
         self.weights, self.blend = Weights(), Blend()
         self.head = None
         if files := artifact.files_in(head.FOLDER):

@@ -1,9 +1,11 @@
 """What a conversation says about the items that the user wants."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from retriever.items.evidence import KINDS
 from retriever.items.limits import NONE_OF, Limit
 from retriever.items.linker import Linked, Linker
 from retriever.items.spoken_limits import spoken_limits
@@ -12,11 +14,18 @@ from retriever.items.words import FUNCTION_WORDS, stem
 
 _FADING = 0.5  # of a wish's weight with each later message
 _PROFILE_WEIGHT = 0.3
-_MESSAGES_READ = 6
+_MESSAGES_READ, _FAINT = 5, 0.05
 _MERELY_NAMED = 0.7  # the weight of an item that is named without a stance
-_ASKING = """anybody buy find give idea kind look looking need next read recommend recommendation show sort
-stock suggest suggestion tell thing try type"""
-_ASKING_STEMS = frozenset(map(stem, _ASKING.split()))
+_ASKING = """already anybody better buy cheaper different dollar expensive find give idea instead kind longer look
+need newer next older pricey read recommend recommendation seen shorter show similar sort stock story suggest
+suggestion tell thing try type watch"""
+_ASKING_STEMS = frozenset(map(stem, f"{_ASKING} {KINDS}".replace(" play", "").split()))
+_COMPARED = "than "
+_LIFTS = re.compile(
+    r"\b(?:any (?:price|length|year)|no (?:limits?|budget)|start (?:over|again)"
+    r"|(?:forget|drop|ignore|never mind)(?: \w+){0,2} (?:limits?|budget|price|length)"
+    r"|(?:price|length|budget) (?:doesnt|does not) matter)\b"
+)
 
 
 class Message(NamedTuple):
@@ -39,7 +48,6 @@ class Wishes:
     entities: dict[str, float] = field(default_factory=dict)
     focus: tuple[int, ...] = ()  # what "it" is, with its namesakes
     focus_turn: int = -1
-    has_offered: bool = False
     sets_limits: bool = False  # the last message does
 
     def is_own(self, number: int) -> bool:
@@ -50,20 +58,37 @@ def read_wishes(linker: Linker, turns: list[Linked], profile: list[Linked]) -> W
     wishes, limits = Wishes(turns, profile), dict[str, list[Limit]]()
     for linked in profile:
         _hear(linker, wishes, linked, _PROFILE_WEIGHT, limits)
+    weights = _weights(wishes)
     for number, linked in enumerate(turns):
         new = [item for item in linked.items if item.rows[0] not in wishes.known]
         if wishes.is_own(number):
-            wishes.has_offered |= bool(new)
             wishes.known.update(row for item in linked.items for row in item.rows)
         else:
             if wishes.focus_turn == number - 1 >= 0 and _turns_down(linked):
                 wishes.tastes[wishes.focus[0]] = -1
-            _hear(linker, wishes, linked, _FADING ** ((len(turns) - 1 - number) // 2), limits)
+            _hear(linker, wishes, linked, weights[number], limits)
         if named := new or linked.items:
             wishes.focus, wishes.focus_turn = named[0].rows, number
     wishes.limits = [limit for own in limits.values() for limit in own]
-    wishes.messages = wishes.messages[: len(profile)] + wishes.messages[len(profile) :][-_MESSAGES_READ:]
+    latest = [message for message in wishes.messages[len(profile) : -1] if message.words and message.weight > _FAINT]
+    wishes.messages = wishes.messages[: len(profile)] + latest[-_MESSAGES_READ:] + wishes.messages[len(profile) :][-1:]
     return wishes
+
+
+def _weights(wishes: Wishes) -> dict[int, float]:
+    """A wish fades with each later one. A message that got no offer, or says only "another", is none."""
+    firsts = {item.rows[0]: number for number, turn in reversed(list(enumerate(wishes.turns))) for item in turn.items}
+    offers, weights, weight = set(firsts.values()), {}, 1.0
+    for number in range(len(wishes.turns) - 1, -1, -2):
+        linked, is_wish = wishes.turns[number], number + 1 in offers or not weights
+        weights[number] = weight if is_wish else weight * _FADING
+        says_more = linked.entities or any(item.stance >= 0 for item in linked.items) or any(map(_is_telling, linked.free_forms()))
+        weight *= (_FADING if says_more else 1) if is_wish else _FADING**0.25
+    return weights
+
+
+def _is_telling(form: str) -> bool:
+    return form not in FUNCTION_WORDS and not form.isdigit() and stem(form) not in _ASKING_STEMS and not cues_in([form])
 
 
 def _turns_down(linked: Linked) -> bool:
@@ -76,6 +101,7 @@ def _hear(
     linker: Linker, wishes: Wishes, linked: Linked, weight: float, limits: dict[str, list[Limit]]
 ) -> None:
     """A later wish replaces an earlier one about the same thing."""
+    had_limits = bool(limits)
     for item in linked.items:
         wishes.known.update(item.rows)
         side, row = polarity(item.stance), item.rows[0]
@@ -94,10 +120,16 @@ def _hear(
 
     offered = linker.catalog.item(wishes.focus[0]) if wishes.focus else None
     spoken, text = spoken_limits(_without(linked, linked.items), linker.catalog.numeric_columns, offered)
-    for column in {limit.column for limit in spoken}:
-        limits[column] = [limit for limit in spoken if limit.column == column]
-    wishes.sets_limits = bool(spoken)
-    wishes.messages.append(_message(linked, text, weight))
+    is_lifted, message = bool(_LIFTS.search(" ".join(linked.free_forms()))), _message(linked, text, weight)
+    for key in list(limits):
+        if is_lifted or (key.startswith(_COMPARED) and (linked.entities or linked.items) and not spoken):
+            del limits[key]
+    for column in {limit.column for limit in spoken}:  # "shorter" lasts only until another subject comes up
+        key = column if any(map(str.isdigit, linked.text)) else _COMPARED + column
+        limits.pop(_COMPARED + column, None)
+        limits[key] = [limit for limit in spoken if limit.column == column]
+    wishes.sets_limits = bool(spoken) or (is_lifted and had_limits)
+    wishes.messages.append(message)
 
 
 def _without(linked: Linked, items: Sequence[tuple[int, int, object, float]]) -> str:
@@ -111,11 +143,9 @@ def _message(linked: Linked, rest: str, weight: float) -> Message:
     inside = {at for item in linked.items for at in range(item.first, item.last)}
     words, kept, left = {}, [], rest.lower()
     for at, (form, start, end) in enumerate(linked.words):
-        typed = linked.text[start:end]
-        if at in inside or form in FUNCTION_WORDS or typed.lower() not in left or stem(form) in _ASKING_STEMS:
-            continue
-        sign = -1.0 if is_ruled_out(linked.text, linked.words, at) else 1.0
-        if not cues_in([form]):
+        typed, is_genre = linked.text[start:end], form == "love" and linked.text[end : end + 5] == " stor"
+        if at not in inside and (_is_telling(form) or is_genre) and typed.lower() in left:
+            sign = -1.0 if is_ruled_out(linked.text, linked.words, at) else 1.0
             words |= {stem(one): (typed, sign) for one in (form, *linked.corrected.get(at, ())[:1])}
             kept += [typed] * (sign > 0)
     return Message(" ".join(kept), weight, words)
