@@ -16,14 +16,17 @@ import Stemmer
 from retriever import Engine
 from retriever.engine.build import build_index
 from retriever.engine.templates import slot_values
-from retriever.items.shelf import description
+from retriever.items.shelf_writer import description
 from retriever.models.files import DEMO_CATALOG, STARTER_REPLIES
 
 
 def read_messages(tuning):
     path = Path(__file__).with_name(f"shop_requests_{'tuning' if tuning else 'held_out'}.csv")
     with path.open(encoding="utf-8", newline="") as file:
-        return [row | {"history": row["history"].split(" || "), "items": row["items"].split()} for row in csv.DictReader(file)]
+        return [
+            row | {"history": row["history"].split(" || "), "items": row["items"].split()}
+            for row in csv.DictReader(file)
+        ]
 
 
 def hits(requests, rank):
@@ -37,7 +40,11 @@ def peers(items):
 
     from retriever.models.config import BASE_ENCODER
 
-    texts, stemmer, encoder = list(map(description, items)), Stemmer.Stemmer("english"), SentenceTransformer(BASE_ENCODER)
+    texts, stemmer, encoder = (
+        list(map(description, items)),
+        Stemmer.Stemmer("english"),
+        SentenceTransformer(BASE_ENCODER),
+    )
     bm25, vectors = bm25s.BM25(), encoder.encode(texts)
 
     def tokens(texts):
@@ -58,13 +65,19 @@ def peers(items):
 
 
 def act_of(reply):
-    return {"offer": "request", "nothing": "request", None: "chat"}.get(reply.metadata.get("template"), "question")
+    return {"offer": "request", "nothing": "request", None: "chat"}.get(
+        reply.metadata.get("template"), "question"
+    )
 
 
 def is_answered(engine, row, reply):
     catalog = engine.recommender.catalog
     wanted = slot_values(catalog.item(int(catalog.rows_of(row["items"])[0])))[row["column"]]
-    return act_of(reply) == "question" and [item.id for item in reply.items] == row["items"] and wanted in reply.text
+    return (
+        act_of(reply) == "question"
+        and [item.id for item in reply.items] == row["items"]
+        and wanted in reply.text
+    )
 
 
 def main():
@@ -78,14 +91,23 @@ def main():
         rankers = {"ours": lambda history: [item.id for item in engine.recommender.recommend(history)]}
         rankers |= peers(list(engine.recommender.catalog.items()))
         said = [(row, engine.reply(row["history"], k=1)[0]) for row in rows]
-        acts = {kind: dict.fromkeys(("request", "question", "chat"), 0) for kind in ("request", "question", "chat")}
+        acts = {
+            kind: dict.fromkeys(("request", "question", "chat"), 0)
+            for kind in ("request", "question", "chat")
+        }
         for row, reply in said:
             acts[row["kind"]][act_of(reply)] += 1
         figures = {
             "items": {name: hits(requests, rank) for name, rank in rankers.items()},
             "acts": acts,
-            "right item offered": sum(row["kind"] == "request" == act_of(reply) and any(item.id in row["items"] for item in reply.items) for row, reply in said),
-            "questions answered": sum(is_answered(engine, row, reply) for row, reply in said if row["kind"] == "question"),
+            "right item offered": sum(
+                row["kind"] == "request" == act_of(reply)
+                and any(item.id in row["items"] for item in reply.items)
+                for row, reply in said
+            ),
+            "questions answered": sum(
+                is_answered(engine, row, reply) for row, reply in said if row["kind"] == "question"
+            ),
         }
     print(json.dumps(figures, indent=2))
 

@@ -1,15 +1,17 @@
 """Builds a segment from a stream of vectors and from the rows of other segments, without holding them."""
 
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from corpora.drafts import Draft
 from indexes.arrays import append_array, map_array
 from indexes.codes import Codes, Floats, Mask
-from indexes.partitions import Partitions
 from indexes.segment import MOST_ROWS_SCANNED, PARTITIONS, SCALES, VALUES, Segment
-from indexes.tuning import ExactNeighbours, recall, tune
+
+if TYPE_CHECKING:
+    from indexes.tuning import ExactNeighbours
 
 _COPIED_AT_ONCE = 65_536
 _STILL_TUNED = 0.9  # a segment that is left with less of the rows it was tuned on is partitioned again
@@ -33,7 +35,7 @@ class SegmentWriter:
 
     def __init__(self, draft: Draft, name: str, queries: Floats) -> None:
         self._draft, self._name, self._queries = draft, name, queries
-        self._truth = ExactNeighbours(queries)
+        self._unranked: list[tuple[Floats, int]] = []
         self._values, self._scales = draft.path(f"{name}/{VALUES}"), draft.path(f"{name}/{SCALES}")
         self._copies: list[tuple[Segment, Mask]] = []
         self._rows = self._copied_rows = 0
@@ -46,8 +48,10 @@ class SegmentWriter:
         self._copied_rows = self._rows
 
     def add(self, vectors: Floats) -> None:
-        self._truth.add(vectors, self._rows)
+        self._unranked.append((vectors, self._rows))
         self._append(Codes.of(vectors))
+        while self._rows > MOST_ROWS_SCANNED and self._unranked:
+            self._truth.add(*self._unranked.pop(0))
 
     def finish(self, target: float) -> dict[str, Any]:
         """Choose and tune the search, and return the record that `Segment.load` takes."""
@@ -58,6 +62,12 @@ class SegmentWriter:
             "width": self._queries.shape[1],
             "search": search or {"type": "exact"},
         }
+
+    @cached_property
+    def _truth(self) -> "ExactNeighbours":
+        from indexes.tuning import ExactNeighbours  # a small segment is written without FAISS
+
+        return ExactNeighbours(self._queries)
 
     def _append(self, codes: Codes) -> None:
         append_array(self._values, codes.values, "i1")
@@ -76,6 +86,9 @@ class SegmentWriter:
         return segment.tuning | {"tuned_rows": tuned_rows}
 
     def _partition(self, target: float) -> dict[str, Any] | None:
+        from indexes.partitions import Partitions
+        from indexes.tuning import recall, tune
+
         codes = Codes(map_array(self._values, "i1").reshape(self._rows, -1), map_array(self._scales, "<f4"))
         for start in range(0, self._copied_rows, _COPIED_AT_ONCE):
             copied = slice(start, min(start + _COPIED_AT_ONCE, self._copied_rows))

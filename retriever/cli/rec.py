@@ -159,7 +159,7 @@ def _print_figures(figures: dict[str, Any], label: str) -> None:
         if isinstance(value, int | float)
     ]
     if cells:
-        print(f"{label:24}" + "  ".join(cells))
+        print(f"{label:26}" + "  ".join(cells))
     for name, value in figures.items():
         if isinstance(value, dict) and name != "intervals":
             _print_figures(value, f"{label} {name}".strip())

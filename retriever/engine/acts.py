@@ -13,7 +13,7 @@ from retriever.recommendation.ranking import Ranking
 
 Act = Enum("Act", "OFFER ANSWER TALK")
 
-HEAD_OFFERS = 0.45  # the chance from which a trained head is followed; chosen on valid
+HEAD_OFFERS = 0.5  # the chance from which a trained head is followed; chosen on valid
 _READINESS = 0.1  # a missed request costs more than an unasked offer
 
 _ASKS = re.compile(
@@ -23,7 +23,9 @@ _DECLINES = re.compile(
     r"\b(?:(?:no|dont need|dont want|not looking for|enough|stop)(?: \w+){0,2} (?:recommend|suggest)"
     r"|(?:thanks|thank you|appreciate)(?: \w+){0,5} (?:recommendations?|suggestions?)$)"
 )
-_ACCEPTS = re.compile(r"^(?:perfect|great|lovely|sold)\b|\b(?:(?:ill|will) \w+ (?:it|that)|sounds (?:good|great|perfect))\b")
+_ACCEPTS = re.compile(
+    r"^(?:perfect|great|lovely|sold)\b|\b(?:(?:ill|will) \w+ (?:it|that)|sounds (?:good|great|perfect))\b"
+)
 _QUESTION = re.compile(r"(?:\w+ ){0,2}(?:whats?|whos?|whose|when|where|why|which|how|is|was|does|did|tell)\b")
 _REFERS = frozenset(("it", "its", "that", "this", "one", "they", "those"))
 _WANTS_OTHER = re.compile(
@@ -31,7 +33,9 @@ _WANTS_OTHER = re.compile(
 )
 
 
-def choose_act(ranking: Ranking, shares: Floats, asked: Sequence[Asked], were_requests: Iterable[bool]) -> Act:
+def choose_act(
+    ranking: Ranking, shares: Floats, asked: Sequence[Asked], were_requests: Iterable[bool]
+) -> Act:
     """`shares` are the last message's intents."""
     wishes, last = ranking.wishes, ranking.wishes.turns[-1]
     words = " ".join(forms := last.free_forms())
@@ -67,7 +71,12 @@ def _signs(ranking: Ranking, words: str, is_question: bool) -> float:
     )
     has_taste = any(abs(item.stance) == 1 for item in last.items)
     was_offered = wishes.focus_turn == len(wishes.turns) - 2 >= 0
-    accepts = was_offered and bool(_ACCEPTS.search(words)) and not _WANTS_OTHER.search(words) and "but" not in words.split()
+    accepts = (
+        was_offered
+        and bool(_ACCEPTS.search(words))
+        and not _WANTS_OTHER.search(words)
+        and "but" not in words.split()
+    )
     return (
         0.5 * wishes.sets_limits
         + 0.3 * bool(_ASKS.search(words))

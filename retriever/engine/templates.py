@@ -7,7 +7,6 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
 
 from corpora.catalog.cells import cell_text
 from corpora.catalog.item import Item
@@ -112,6 +111,8 @@ class Templates:
 
 
 def _in_part(part: Part, start: int) -> Iterator[Template]:
+    import pyarrow.compute as pc  # slow to import, and most indexes have no catalogue
+
     with_slot = np.flatnonzero(pc.match_substring(part.table["text"], "{"))
     for row in np.union1d(with_slot, part.labels.rows_with_any(COLUMN)).tolist():
         text, metadata = part.text(row), part.table["metadata"][row].as_py()

@@ -11,9 +11,9 @@ import numpy as np
 from corpora.artifacts import Artifact
 from corpora.drafts import Draft
 from corpora.repeats import MOST_CHARACTERS
-from retriever.items.words import forms_in, stem
 from indexes.arrays import append_array, map_array
 from indexes.codes import Floats
+from retriever.items.words import forms_in, stem
 from retriever.models.encoding import Memory, TextEncoder
 from retriever.models.files import SHOP, STARTER_REPLIES
 
@@ -53,13 +53,18 @@ def write_intents(draft: Draft, encoder: TextEncoder) -> None:
     """Ridge regression, in its dual form: there are fewer examples than features."""
     texts, intents = zip(*_examples(), strict=True)
     features = np.array(list(map(_features, texts, encoder.memories(texts))))
-    duals = np.linalg.solve(features @ features.T + _RIDGE * np.eye(len(texts)), np.eye(len(INTENTS))[list(intents)])
+    duals = np.linalg.solve(
+        features @ features.T + _RIDGE * np.eye(len(texts)), np.eye(len(INTENTS))[list(intents)]
+    )
     append_array(draft.path(_FILE), features.T @ duals, "<f4")
 
 
 class Intents:
     def __init__(self, artifact: Artifact, encoder: TextEncoder) -> None:
-        self._weights, self._encoder = map_array(artifact.path(_FILE), "<f4").reshape(-1, len(INTENTS)), encoder
+        self._weights, self._encoder = (
+            map_array(artifact.path(_FILE), "<f4").reshape(-1, len(INTENTS)),
+            encoder,
+        )
 
     def of(self, message: str) -> Floats:
         """A share for each intent; they sum to about 1."""

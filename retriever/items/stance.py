@@ -19,16 +19,10 @@ _DENIAL = (
     "cannot cant couldnt didnt doesnt dont hardly isnt neither never no nor not nothing wasnt wont wouldnt"
 )
 DENIALS = frozenset(_DENIAL.split())
-_RULING_OUT = (
-    ("anything", "but"),
-    ("other", "than"),
-    ("except",),
-    ("unlike",),
-    ("no",),
-    ("not",),
-    ("without",),
+_RULING_OUT_PHRASES = (
+    "anything but|other than|except|unlike|no|not|without|tired of|sick of|no more|different from"
 )
-_RULING_OUT += (("tired", "of"), ("sick", "of"), ("no", "more"), ("different", "from"), ("not", "a"))
+_RULING_OUT = [tuple(phrase.split()) for phrase in f"{_RULING_OUT_PHRASES}|not a".split("|")]
 _REFUSALS = frozenset(("except", "no", "not", "nothing", "without"))
 _NOT_FOR_ME = re.compile(r"\b(?:not|wasnt|isnt) (?:really )?(?:for me|my)\b")
 _TURNING = frozenset(("although", "but", "however", "though", "whereas"))

@@ -17,7 +17,8 @@ from indexes.writer import left_separate
 from retriever.items.catalog import OFFERED, REPLACED, STANCE, STATES, WITHDRAWN, Catalog
 from retriever.items.intents import write_intents
 from retriever.items.reviews import fit_stance, with_reviews
-from retriever.items.shelf import FOLDER, write_shelf
+from retriever.items.shelf import FOLDER
+from retriever.items.shelf_writer import write_shelf
 from retriever.models.encoding import TextEncoder
 
 

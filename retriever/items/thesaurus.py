@@ -26,7 +26,9 @@ def write_thesaurus(draft: Draft, folder: str, forms: Counter[str], encoder: Tex
     # Lone words have much in common, so their mean comes first and is taken off.
     vectors = encoder.replies([*words.values(), *sorted(FUNCTION_WORDS)])[0]
     mean = vectors.mean(0, keepdims=True)
-    append_array(draft.path(f"{folder}/{_VECTORS}"), np.concatenate([mean, _unit(vectors[: len(words)] - mean)]), "<f4")
+    append_array(
+        draft.path(f"{folder}/{_VECTORS}"), np.concatenate([mean, _unit(vectors[: len(words)] - mean)]), "<f4"
+    )
 
 
 def _unit(vectors: Floats) -> Floats:

@@ -85,7 +85,7 @@ def build_course(
         dialogue if gives else []
         for dialogue, gives in zip(material.dialogues, material.gives_templates, strict=True)
     ]
-    templates, places = find_templates(sources, material.linked, catalog)
+    templates, places = find_templates(sources, material.linked)
     lessons = [
         Lesson(
             talk,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding, normalize
@@ -77,7 +78,7 @@ def export_head(members: Sequence[Member], course: Course, path: Path) -> None:
     sizes = {"turns": 5, "mentions": 7}  # distinct, so that the tracer takes no two axes for one
     axes = ["turns"] * 3 + ["mentions"] * 3
     sample = tuple(
-        torch.from_numpy(part).new_zeros(sizes[axis], *part.shape[1:])
+        torch.from_numpy(part).new_zeros(sizes[axis], *np.shape(part)[1:])
         for part, axis in zip(talk, axes, strict=True)
     )
     graph = to_onnx(

@@ -72,9 +72,7 @@ def fit_member(
     torch.manual_seed(seed)
     member, rng = Member(config, course).to(device), np.random.default_rng(seed)
     course = course._replace(
-        knowledge=Knowledge(
-            *(part.to(device) for part in course.knowledge[:-1]), course.knowledge.node_count
-        ),  # type: ignore[call-arg,arg-type]
+        knowledge=course.knowledge.to(device),
         neighbours=Neighbours(*(part.to(device) for part in course.neighbours)),
         templates=course.templates.to(device),
     )

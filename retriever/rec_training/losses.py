@@ -56,7 +56,7 @@ def fine_loss(read: Read, table: Nodes) -> Tensor:
 
 def entity_loss(prediction: Prediction, read: Read, table: Nodes, batch: Batch) -> Tensor:
     """From the fused views, every entity of the dialogue, among those of the batch."""
-    entities, places = read.nodes.unique(return_inverse=True)
+    entities, places = torch.unique(read.nodes, return_inverse=True)
     chances = (prediction.views.sum(1) @ embedding(entities, table.vectors).T).log_softmax(-1)
     is_named = read.nodes[batch.rows] >= FIRST_ITEM
     return -(chances.gather(1, places[batch.rows]) * is_named).sum() / is_named.sum().clamp(min=1)

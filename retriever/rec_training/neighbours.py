@@ -89,12 +89,12 @@ def _nearest(rows: Any, columns: Any, boosts: Any) -> tuple[Any, Any]:
         block = rows[start : start + _AT_ONCE] @ columns
         likeness = torch.from_numpy(block if isinstance(block, np.ndarray) else block.toarray()).clamp(min=0)
         likeness.diagonal(start).zero_()
-        nodes = (likeness * torch.from_numpy(boosts)).topk(min(_KEPT, len(boosts))).indices
+        kept = (likeness * torch.from_numpy(boosts)).topk(min(_KEPT, len(boosts))).indices
         found.append(
             (
-                np.arange(start, start + len(nodes)).repeat(nodes.shape[1]),
-                nodes.ravel(),
-                likeness.gather(1, nodes).ravel(),
+                np.arange(start, start + len(kept)).repeat(kept.shape[1]),
+                kept.ravel(),
+                likeness.gather(1, kept).ravel(),
             )
         )
     rows, nodes, values = map(np.concatenate, zip(*found, strict=True))

@@ -22,7 +22,7 @@ _RULED_OUT = -5
 
 
 class Weights(NamedTuple):
-    """`benchmarks.shop` tunes them."""
+    """Chosen on the example shop's tuning messages."""
 
     meaning: float = 14
     word: float = 0.3
@@ -63,7 +63,9 @@ class Content:
         self._keys = [(rows, keys[key] * log(1 + len(catalog) / len(rows))) for key, rows in found]
         self.matched = {key: len(rows) for key, rows in found if keys[key] > 0}
 
-    def _add_meanings(self, encoder: TextEncoder, wishes: Wishes, weights: Weights, keys: dict[str, float]) -> None:
+    def _add_meanings(
+        self, encoder: TextEncoder, wishes: Wishes, weights: Weights, keys: dict[str, float]
+    ) -> None:
         """Each message's vector, and the catalogue's words that are like its words."""
         messages = [message for message in wishes.messages if message.text]
         words = {typed: one.weight for one in messages for typed, sign in one.words.values() if sign > 0}
@@ -72,8 +74,12 @@ class Content:
         for message, memory in zip(messages, memories[len(words) :], strict=True):
             self._query += weights.meaning * message.weight * memory.vector
         for weight, memory in zip(words.values(), memories, strict=False):
-            for word, likeness in chain(*(shelf.thesaurus.nearest(memory.vector) for shelf in self._catalog.shelves)):
-                if (gain := weights.synonym * weight * (likeness - _UNLIKE) / (1 - _UNLIKE)) > keys.get(STEM + word, 0):
+            for word, likeness in chain(
+                *(shelf.thesaurus.nearest(memory.vector) for shelf in self._catalog.shelves)
+            ):
+                if (gain := weights.synonym * weight * (likeness - _UNLIKE) / (1 - _UNLIKE)) > keys.get(
+                    STEM + word, 0
+                ):
                     keys[STEM + word] = gain
                 if likeness > _SYNONYM:
                     self.asked.add(word)

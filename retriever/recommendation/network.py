@@ -213,9 +213,8 @@ class Reader(nn.Module):
         ages = ends[:, None] - torch.arange(read.turns.shape[1], device=ends.device)
         searches = self.to_keys(normalize(self.prompts, dim=-1) + 0.1 * self.to_search(now)[:, None])
         logits = read.turns @ searches.mT * 0.3 + _by_age(ages, self.task_ages)
-        return logits.masked_fill((ages < 0)[..., None], MASKED).softmax(1).mT @ (
-            read.words + 0.3 * read.turns
-        )
+        weights: Tensor = logits.masked_fill((ages < 0)[..., None], MASKED).softmax(1)
+        return weights.mT @ (read.words + 0.3 * read.turns)
 
 
 def _normed(values: Tensor) -> Tensor:

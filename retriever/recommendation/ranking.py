@@ -31,14 +31,14 @@ class Recommended:
 
 
 class Blend(NamedTuple):
-    """How the head's scores are mixed with the others. `benchmarks.recommending` tunes it on valid."""
+    """How the head's scores are mixed with the others. Chosen on ReDial's valid split."""
 
-    content: Weights = Weights(meaning=0, word=0.1, entity=0.1, alike=0, shared=0)
+    content: Weights = Weights(meaning=0, word=0.2, entity=0.15, alike=0, shared=0)
     aversion: float = 4
-    repeat: float = -0.7
+    repeat: float = -0.35
     item: float = 2  # these three are added to a reply's score
-    reply: float = 1
-    dullness: float = 2
+    reply: float = 2
+    dullness: float = 4
 
 
 @dataclass

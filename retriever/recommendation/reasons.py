@@ -34,13 +34,16 @@ def _clauses(catalog: Catalog, wishes: Wishes, content: Content, item: Item) -> 
     ]
     asked = [entity for entity in entities if wishes.entities.get(entity.key, 0) > 0]
     if asked:
-        yield _fact(item, max(asked, key=lambda entity: (wishes.entities[entity.key], -content.matched[entity.key])))
+        yield _fact(
+            item, max(asked, key=lambda entity: (wishes.entities[entity.key], -content.matched[entity.key]))
+        )
     for row in sorted(wishes.tastes, key=lambda row: -wishes.tastes[row])[:3]:
         other = catalog.item(row)
         theirs = {entity.key for entity in entities_of(other)}
         if wishes.tastes[row] > 0 and (shared := [entity for entity in entities if entity.key in theirs]):
             best = min(
-                shared, key=lambda entity: (entity.relation not in item.attributes, content.matched[entity.key])
+                shared,
+                key=lambda entity: (entity.relation not in item.attributes, content.matched[entity.key]),
             )
             verb = "liked" if row in wishes.liked else "mentioned"
             yield f"it shares its {_label(best.relation)} ({best.name}) with “{other.title}”, which you {verb}"
@@ -56,10 +59,7 @@ def _matching_words(
 ) -> Iterator[str]:
     told = {word for entity in asked for word in content_stems(forms_in(entity.name))}
     most = max(3, _TELLING_SHARE * len(catalog))
-    wanted = {
-        word for word in content.asked
-        if 0 < content.matched.get(STEM + word, 0) <= most
-    }
+    wanted = {word for word in content.asked if 0 < content.matched.get(STEM + word, 0) <= most}
     for word in sorted(wanted - told, key=lambda word: (content.matched[STEM + word], word)):
         for column, cell in (*item.attributes.items(), ("title", item.title)):
             text = cell_text(cell)

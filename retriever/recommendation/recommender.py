@@ -28,11 +28,12 @@ class Recommender:
         """What an `earlier` state of the folder has loaded is not loaded again."""
         if "catalog" not in artifact.info:
             raise no_catalog()
-        self.artifact, self.model = artifact, model
-        self.catalog = Catalog(artifact, earlier.catalog.shelves if earlier else ())
+        self.artifact: Artifact = artifact
+        self.model = model
+        self.catalog: Catalog = Catalog(artifact, earlier.catalog.shelves if earlier else ())
         self.limits, self.intents = Limits(self.catalog), Intents(artifact, model.encoder)
         self.weights, self.blend = Weights(), Blend()
-        self.head = None
+        self.head: head.Head | None = None
         if files := artifact.files_in(head.FOLDER):
             is_same = earlier and earlier.artifact.files_in(head.FOLDER) == files
             trained = (

@@ -25,6 +25,9 @@ class Knowledge(NamedTuple):
     review_entities: Tensor  # (item, polarity, entity)
     node_count: int
 
+    def to(self, device: str) -> "Knowledge":
+        return self._make(part.to(device) if isinstance(part, Tensor) else part for part in self)
+
 
 class Nodes(NamedTuple):
     vectors: Tensor  # (node, width)

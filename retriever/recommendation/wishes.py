@@ -70,25 +70,42 @@ def read_wishes(linker: Linker, turns: list[Linked], profile: list[Linked]) -> W
         if named := new or linked.items:
             wishes.focus, wishes.focus_turn = named[0].rows, number
     wishes.limits = [limit for own in limits.values() for limit in own]
-    latest = [message for message in wishes.messages[len(profile) : -1] if message.words and message.weight > _FAINT]
-    wishes.messages = wishes.messages[: len(profile)] + latest[-_MESSAGES_READ:] + wishes.messages[len(profile) :][-1:]
+    latest = [
+        message for message in wishes.messages[len(profile) : -1] if message.words and message.weight > _FAINT
+    ]
+    wishes.messages = (
+        wishes.messages[: len(profile)] + latest[-_MESSAGES_READ:] + wishes.messages[len(profile) :][-1:]
+    )
     return wishes
 
 
 def _weights(wishes: Wishes) -> dict[int, float]:
     """A wish fades with each later one. A message that got no offer, or says only "another", is none."""
-    firsts = {item.rows[0]: number for number, turn in reversed(list(enumerate(wishes.turns))) for item in turn.items}
-    offers, weights, weight = set(firsts.values()), {}, 1.0
+    firsts = {
+        item.rows[0]: number
+        for number, turn in reversed(list(enumerate(wishes.turns)))
+        for item in turn.items
+    }
+    offers, weights, weight = set(firsts.values()), dict[int, float](), 1.0
     for number in range(len(wishes.turns) - 1, -1, -2):
         linked, is_wish = wishes.turns[number], number + 1 in offers or not weights
         weights[number] = weight if is_wish else weight * _FADING
-        says_more = linked.entities or any(item.stance >= 0 for item in linked.items) or any(map(_is_telling, linked.free_forms()))
+        says_more = (
+            linked.entities
+            or any(item.stance >= 0 for item in linked.items)
+            or any(map(_is_telling, linked.free_forms()))
+        )
         weight *= (_FADING if says_more else 1) if is_wish else _FADING**0.25
     return weights
 
 
 def _is_telling(form: str) -> bool:
-    return form not in FUNCTION_WORDS and not form.isdigit() and stem(form) not in _ASKING_STEMS and not cues_in([form])
+    return (
+        form not in FUNCTION_WORDS
+        and not form.isdigit()
+        and stem(form) not in _ASKING_STEMS
+        and not cues_in([form])
+    )
 
 
 def _turns_down(linked: Linked) -> bool:
@@ -141,7 +158,7 @@ def _without(linked: Linked, items: Sequence[tuple[int, int, object, float]]) ->
 
 def _message(linked: Linked, rest: str, weight: float) -> Message:
     inside = {at for item in linked.items for at in range(item.first, item.last)}
-    words, kept, left = {}, [], rest.lower()
+    words, kept, left = dict[str, tuple[str, float]](), [], rest.lower()
     for at, (form, start, end) in enumerate(linked.words):
         typed, is_genre = linked.text[start:end], form == "love" and linked.text[end : end + 5] == " stor"
         if at not in inside and (_is_telling(form) or is_genre) and typed.lower() in left:
