@@ -39,8 +39,13 @@ def ablations(data: Data, only: list[str] | None = None) -> None:
     """On valid. The second seed shows how much of a difference is chance."""
     runs = {"all parts": _without(), "all parts, second seed": replace(_without(), seed=1)}
     runs |= {f"without {part}": _without(part) for part in PARTS}
-    runs |= {"without contrast and fusion": _without("contrast", "fusion"), "without the five": _without(*_PAPERS)}
-    _run_all(data, "valid", [(name, config, 1.0) for name, config in runs.items() if not only or name in only])
+    runs |= {
+        "without contrast and fusion": _without("contrast", "fusion"),
+        "without the five": _without(*_PAPERS),
+    }
+    _run_all(
+        data, "valid", [(name, config, 1.0) for name, config in runs.items() if not only or name in only]
+    )
 
 
 @app.command()
@@ -70,7 +75,9 @@ def _run(name: str, config: HeadConfig, share: float) -> None:
         with write_artifact(folder, "recommender") as draft:
             write_head(draft, base, config, *course, {})  # the links are given
         figures = evaluate_items(_shared["held_out"], Recommender.load(folder))
-    report(name, **{f"{group}@{k}": figures[group][f"recall@{k}"] for group in ("all", "new") for k in CUTOFFS})
+    report(
+        name, **{f"{group}@{k}": figures[group][f"recall@{k}"] for group in ("all", "new") for k in CUTOFFS}
+    )
 
 
 if __name__ == "__main__":

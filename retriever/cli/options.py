@@ -31,7 +31,7 @@ Where = Annotated[
     list[str] | None,
     Option(
         metavar="COLUMN=VALUE",
-        help="Only replies or items with this value. Repeat a column to allow several. Items take ranges: 'price<=20'.",
+        help="Only replies or items with this value; repeat for several. Items take ranges: 'price<=20'.",
     ),
 ]
 Catalog = Annotated[

@@ -1,20 +1,20 @@
 """Decides what a turn calls for: an offer, an answer about an item, or neither."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable
 from enum import Enum
+from functools import cached_property
 
-from indexes.codes import Floats
-from retriever.engine.follow_ups import Asked
-from retriever.items.intents import CHAT, MORE, QUESTION, REQUEST
+from retriever.items.intents import CHAT, MORE, QUESTION, REQUEST, Intents
 from retriever.items.keys import STEM
-from retriever.items.words import forms_in
 from retriever.recommendation.ranking import Ranking
 
 Act = Enum("Act", "OFFER ANSWER TALK")
 
-HEAD_OFFERS = 0.5  # the chance from which a trained head is followed; chosen on valid
+_HEAD_OFFERS = 0.5  # the chance from which a trained head is followed; chosen on valid
 _READINESS = 0.1  # a missed request costs more than an unasked offer
+_OFF_TOPIC = 0.7  # the lead of small talk at which the subject has changed
+_RECENT = 4  # turns
 
 _ASKS = re.compile(
     r"\b(?:recommend\w*|suggest\w*|looking for|show me|give me|anything else|something else|another)\b"
@@ -33,56 +33,74 @@ _WANTS_OTHER = re.compile(
 )
 
 
-def choose_act(
-    ranking: Ranking, shares: Floats, asked: Sequence[Asked], were_requests: Iterable[bool]
-) -> Act:
-    """`shares` are the last message's intents."""
-    wishes, last = ranking.wishes, ranking.wishes.turns[-1]
-    words = " ".join(forms := last.free_forms())
-    is_question = "?" in last.text or bool(_QUESTION.match(words))
-    wants_other = wishes.sets_limits or bool(_WANTS_OTHER.search(words) or _ASKS.search(words))
-    offer = (
-        shares[REQUEST] + shares[MORE] * (1 if wishes.focus else 0.5) + _signs(ranking, words, is_question)
-    )
+class Heard:
+    """The last message, as the intent classifier, the catalogue and the conversation so far take it."""
 
-    is_recent = wishes.focus and wishes.focus_turn >= len(wishes.turns) - 4
-    if is_recent and not wants_other:
-        refers = bool(last.items) or not _REFERS.isdisjoint(forms) or len(forms) <= 3
-        if asked and (is_question or len(forms) <= 3) and (refers or shares.argmax() == QUESTION):
-            if last.items or shares[QUESTION] > 0.15:
-                return Act.ANSWER
-        elif is_question and refers and shares[QUESTION] > max(offer, shares[CHAT]):
-            return Act.ANSWER
-    if _DECLINES.search(words):
+    def __init__(self, ranking: Ranking, intents: Intents) -> None:
+        self.ranking, self._intents = ranking, intents
+        self.wishes, self.last = ranking.wishes, ranking.wishes.turns[-1]
+        self.forms = self.last.free_forms()
+        self.words, self.shares = " ".join(self.forms), intents.of(self.last.text)
+        self.is_question = "?" in self.last.text or bool(_QUESTION.match(self.words))
+        self.wants_other = self.wishes.sets_limits or bool(
+            _WANTS_OTHER.search(self.words) or _ASKS.search(self.words)
+        )
+        self.has_focus = (
+            bool(self.wishes.focus) and self.wishes.focus_turn >= len(self.wishes.turns) - _RECENT
+        )
+        self.request = (
+            self.shares[REQUEST] + self.shares[MORE] * (1 if self.wishes.focus else 0.5) + self._signs()
+        )
+
+    @cached_property
+    def is_on_topic(self) -> bool:
+        """A head has met only talk of items, so it is no judge of any other."""
+        if self.request > self.shares[CHAT]:
+            return True
+        earlier = (self._intents.of(turn.text) for turn in self.wishes.turns[-3 : -_RECENT - 2 : -2])
+        is_under_way = self.has_focus or any(shares[REQUEST] > shares[CHAT] for shares in earlier)
+        return is_under_way and bool(self.shares[CHAT] - self.request < _OFF_TOPIC)
+
+    def asks_about_focus(self, is_cued: Callable[[], bool]) -> bool:
+        """`is_cued` says whether it fits a template that answers."""
+        if not self.has_focus or self.wants_other or not (self.is_question or len(self.forms) <= 3):
+            return False
+        refers = self.last.items or not _REFERS.isdisjoint(self.forms) or len(self.forms) <= 3
+        question = self.shares[QUESTION]
+        if is_cued():
+            return bool(self.last.items or (refers and question > 0.15) or question == self.shares.max())
+        return bool(self.is_question and refers and question > max(self.request, self.shares[CHAT]))
+
+    def _signs(self) -> float:
+        """What adds to the classifier's share for a request, since it reads the message alone."""
+        wishes, last = self.wishes, self.last
+        found = self.ranking.catalog.find([STEM + word for word in wishes.messages[-1].words])
+        before = wishes.turns[-2] if len(wishes.turns) > 1 else None
+        was_asked = before and before.text.rstrip().endswith("?") and not before.items
+        was_offered = before and wishes.focus_turn == len(wishes.turns) - 2
+        accepts = (
+            was_offered and _ACCEPTS.search(self.words) and not self.wants_other and "but" not in self.forms
+        )
+        signs = (
+            (0.5, wishes.sets_limits),
+            (0.3, _ASKS.search(self.words)),
+            (0.2, last.entities),
+            (0.3, len(found) > 0.6 * len(last.words)),  # keywords
+            (0.3, was_asked and found and not self.is_question),
+            (0.4, any(abs(item.stance) == 1 for item in last.items)),
+            (-0.5, accepts),
+        )
+        return sum(weight for weight, holds in signs if holds)
+
+
+def choose_act(heard: Heard, is_cued: Callable[[], bool]) -> Act:
+    if heard.asks_about_focus(is_cued):
+        return Act.ANSWER
+    if _DECLINES.search(heard.words):
         return Act.TALK
-    if ranking.head and (wishes.known or offer > 0.3 or any(were_requests)) and ranking.outlook:
-        return Act.OFFER if ranking.outlook.offers > HEAD_OFFERS or offer > 1 else Act.TALK
-    return Act.OFFER if offer + _READINESS > shares[CHAT] else Act.TALK
-
-
-def _signs(ranking: Ranking, words: str, is_question: bool) -> float:
-    """What the catalogue and the conversation add to the classifier, which knows neither."""
-    wishes, last = ranking.wishes, ranking.wishes.turns[-1]
-    own_words = wishes.messages[-1].words
-    found = ranking.catalog.find([STEM + word for word in own_words])
-    share = len(found) / max(len(forms_in(last.text)), 1)
-    was_asked = (
-        len(wishes.turns) > 1 and wishes.turns[-2].text.rstrip().endswith("?") and not wishes.turns[-2].items
-    )
-    has_taste = any(abs(item.stance) == 1 for item in last.items)
-    was_offered = wishes.focus_turn == len(wishes.turns) - 2 >= 0
-    accepts = (
-        was_offered
-        and bool(_ACCEPTS.search(words))
-        and not _WANTS_OTHER.search(words)
-        and "but" not in words.split()
-    )
-    return (
-        0.5 * wishes.sets_limits
-        + 0.3 * bool(_ASKS.search(words))
-        + 0.2 * bool(last.entities)
-        + 0.3 * (share > 0.6)
-        + 0.3 * (was_asked and bool(found) and not is_question)
-        + 0.4 * has_taste
-        - 0.5 * accepts
-    )
+    if not heard.ranking.head:
+        offers = heard.request + _READINESS > heard.shares[CHAT]
+    else:
+        outlook = heard.is_on_topic and heard.ranking.outlook
+        offers = outlook and (outlook.offers > _HEAD_OFFERS or heard.request > 1)
+    return Act.OFFER if offers else Act.TALK

@@ -105,7 +105,7 @@ class Engine:
         )
 
     def add_items(self, items: Iterable[Mapping[str, Any]], *, replace: bool = False) -> dict[str, int]:
-        """Add rows with `id`, `title` and other columns to the catalogue, as `retriever add --catalog` does."""
+        """Add rows with `id`, `title` and other columns, as `retriever add --catalog` does."""
         from corpora.catalog.read import catalog_of
         from retriever.engine.item_changes import add_items
 

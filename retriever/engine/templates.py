@@ -21,7 +21,8 @@ from retriever.items.keys import year_of
 from retriever.items.words import forms_in, stem
 
 COLUMN, ITEM_SLOT = "template", "{item}"
-KINDS = OFFER, ANSWER, REASON, UNKNOWN, NOTHING = "offer", "answer", "reason", "unknown", "nothing"
+KINDS = ("offer", "answer", "reason", "unknown", "gone", "nothing")
+OFFER, ANSWER, REASON, UNKNOWN, GONE, NOTHING = KINDS
 
 _SLOT = re.compile(r"\{([^{}]+)\}")
 _DOUBLE_STOP = re.compile(r"(?<=[.!?]”)\.$")
@@ -38,10 +39,9 @@ class Template(NamedTuple):
     def slots(self) -> list[str]:
         return [column_key(name) for name in _SLOT.findall(self.text)]
 
-    @property
-    def wording(self) -> list[str]:
-        """The stems between its slots."""
-        return _wording(self.text)
+    def is_in(self, turn: str) -> bool:
+        """Whether a `stemmed` turn has all the words between its slots."""
+        return all(part in turn for part in _wording(self.text))
 
     def filled(self, values: Mapping[str, str]) -> str | None:
         """None if a slot has no value. Values are never searched for slots."""
@@ -82,6 +82,7 @@ def check_template(text: str, metadata: Mapping[str, Any], columns: list[str]) -
     return True
 
 
+@lru_cache(maxsize=1024)
 def stemmed(text: str) -> str:
     return " ".join(map(stem, forms_in(text)))
 

@@ -15,11 +15,13 @@ from indexes.codes import Floats, Rows, best
 from indexes.segment import Found
 from retriever.engine.acts import Act
 from retriever.engine.advice import Advice, Chosen
+from retriever.engine.answers import answer_question
 from retriever.engine.bank import Bank
 from retriever.engine.explain import persona_sources
 from retriever.engine.filters import Where
 from retriever.engine.labels import column_name
 from retriever.engine.limits import MOST_EXPLAINED, MOST_REPLIES, SHORTLIST
+from retriever.engine.offers import offer_items
 from retriever.engine.prompts import PromptBonus
 from retriever.engine.queries import Answer, Query, Reply, Turn
 from retriever.engine.templates import Templates
@@ -104,7 +106,9 @@ class Snapshot:
         if self.recommender:
             advice = Advice(self.model, self.bank, self.recommender, self.templates, turn, context)
             if advice.act != Act.TALK:
-                chosen = advice.offers(found.rows) if advice.act == Act.OFFER else advice.answers()
+                chosen = (
+                    offer_items(advice, found.rows) if advice.act == Act.OFFER else answer_question(advice)
+                )
             milliseconds["recommend"], started = 1000 * (perf_counter() - started), perf_counter()
         chosen = chosen or self._plain(turn, context, found, advice)
         milliseconds["rerank"] = 1000 * (perf_counter() - started)
@@ -132,6 +136,8 @@ class Snapshot:
         if not len(found.rows):  # nothing passes the filters
             return []
         rows, scores = self.rescore(context, found.rows, prompted)
+        if advice:
+            scores += advice.plain_bonuses(rows)
         order, said = best(scores, len(scores)), Said(() if turn.query.allow_repeats else turn.history)
         chosen = []
         for row, score in zip(rows[order].tolist(), scores[order].tolist(), strict=True):
@@ -156,6 +162,7 @@ class Snapshot:
             name for name in of_items if not limits.covers(name) and column_name(name) not in limits.columns
         ]:
             raise InputError(
-                f"The index has no column {quoted(strange[0])}. {choices(strange[0], limits.columns + columns)}"
+                f"The index has no column {quoted(strange[0])}. "
+                + choices(strange[0], limits.columns + columns)
             )
         return {name: where[name] for name in names if name not in of_items}, limits.check(of_items)

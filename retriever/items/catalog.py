@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from corpora.artifacts import Artifact
 from corpora.catalog.item import Item
 from indexes.arrays import map_array
-from indexes.codes import Floats, Mask, Rows
+from indexes.codes import Codes, Floats, Mask, Rows
 from indexes.segment import Found, Subset
 from retriever.items.keys import ID, NAME, value_key
 from retriever.items.shelf import FOLDER, Shelf
@@ -94,13 +94,16 @@ class Catalog:
         return Found.merged(found, self.starts, count).rows
 
     def vectors(self, rows: Rows) -> Floats:
-        if len(self.shelves) == 1:
-            return self.shelves[0].segment.codes.take(rows).vectors()
-        vectors = np.empty((len(rows), self.shelves[0].info["width"]), np.float32)
-        for shelf, (start, end) in zip(self.shelves, pairwise(self.starts), strict=True):
-            here = (start <= rows) & (rows < end)
-            vectors[here] = shelf.segment.codes.take(rows[here] - start).vectors()
-        return vectors
+        """Of `rows`, which are ascending."""
+        return np.concatenate([codes.take(own).vectors() for codes, own in self._by_shelf(rows)])
+
+    def scores(self, query: Floats, rows: Rows) -> Floats:
+        return np.concatenate([codes.scan(query[None], own)[0] for codes, own in self._by_shelf(rows)])
+
+    def _by_shelf(self, rows: Rows) -> Iterator[tuple[Codes, Rows]]:
+        runs = np.split(rows, rows.searchsorted(self.starts[1:-1]))
+        for shelf, start, run in zip(self.shelves, self.starts, runs, strict=False):
+            yield shelf.segment.codes, run - start
 
 
 def catalog_columns(info: dict[str, Any]) -> list[str]:

@@ -32,7 +32,10 @@ _TIME = _Measure(
     "newer|more recent|too old",
 )
 
-_AMOUNT = r"(?P<{0}sign>[$£€¥₹]\s?)?(?P<{0}number>\d+(?:[.,]\d+)*)(?P<{0}k>k\b)?(?:[\s-]?(?P<{0}unit>[$£€]|[^\W\d]+))??"
+_AMOUNT = (
+    r"(?P<{0}sign>[$£€¥₹]\s?)?(?<![\d.,])(?P<{0}number>\d{{1,12}}(?:[.,]\d{{1,12}}){{0,4}})(?P<{0}k>k\b)?"
+    r"(?:[\s-]?(?P<{0}unit>[$£€]|[^\W\d]+))??"
+)
 _ONE, _OTHER = _AMOUNT.format(""), _AMOUNT.format("other_")
 _END = r"(?![\w]|[.,]\d)"
 _BEFORE = {
@@ -42,7 +45,8 @@ _BEFORE = {
     ">": r"over|above|(?:more|longer|newer|later|higher|greater) than|after|post-?|>",
 }
 _AFTER = {
-    "<=": r"at (?:the )?most|max(?:imum)?|tops|budget|(?:or|and) (?:less|fewer|under|below|earlier|older|before)",
+    "<=": r"at (?:the )?most|max(?:imum)?|tops|budget"
+    r"|(?:or|and) (?:less|fewer|under|below|earlier|older|before)",
     ">=": r"at least|min(?:imum)?|plus|onwards?|(?:or|and) (?:more|over|above|later|newer|up|longer|after)",
 }
 _OPPOSITE = {"<": ">=", ">": "<=", "<=": "<=", ">=": ">="}

@@ -60,7 +60,7 @@ def build_course(
     catalog, encoder, turns = base.catalog, base.model.encoder, list(chain(*material.linked))
     if not any(turn.items for linked in material.linked for turn in linked[1:]):
         raise InputError(
-            "No dialogue names an item of the catalogue after its first turn. Check that they belong together."
+            "No reply in the dialogues names an item of the catalogue. Check that they belong together."
         )
     rows = known_rows(len(catalog), turns)
     items = list(map(catalog.item, rows.tolist()))

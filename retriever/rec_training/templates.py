@@ -15,18 +15,19 @@ from retriever.recommendation.dialogues import Dialogue, as_typed
 
 MOST_TEMPLATES = 1000
 
-_OFFERING = """about check enjoy give heard like love read recommend recommendation see seen suggest suggestion try
-tried watch watched"""
-_OTHERS = """a agree ah already also alright always am amazing an and another any are awesome be before best bet
-but by called can chance choice cool could definitely did do dont ever excellent fantastic favorite for go good
-great guess have havent hello hey hi highly hmm hmmm how i id idea if ill im is it its let liked look loved may
-maybe me might must my need nice no not of oh ok okay one out perhaps personally pick pretty probably really say
-shot should so sounds sure that thats the then there theres think to too very was watching well were what will
-wonderful worth would yeah yes yet you youd youll your youve"""
+_OFFERING = """about check enjoy give heard like love read recommend recommendation see seen suggest
+suggestion try tried watch watched"""
+_OTHERS = """a agree ah already also alright always am amazing an and another any are awesome be before best
+bet but by called can chance choice cool could definitely did do dont ever excellent fantastic favorite for
+go good great guess have havent hello hey hi highly hmm hmmm how i id idea if ill im is it its let liked
+look loved may maybe me might must my need nice no not of oh ok okay one out perhaps personally pick pretty
+probably really say shot should so sounds sure that thats the then there theres think to too very was
+watching well were what will wonderful worth would yeah yes yet you youd youll your youve"""
 _NEUTRAL = frozenset(f"{_OFFERING} {_OTHERS}".split())
 # Harmless words, put so that they make a claim or need a particular title.
 _CLAIMS = re.compile(
-    r"\b(?:(?:is|its|was|be|all|one) (?:out|about|like|not|for|by|too)\b|(?:a|an|the|my|your|any|another) item\b"
+    r"\b(?:(?:is|its|was|be|all|one) (?:out|about|like|not|for|by|too)\b"
+    r"|(?:a|an|the|my|your|any|another) item\b"
     r"|by (?!any|chance)|item (?:is|was)$|(?:not|dont) (?:like|love|enjoy|recommend|good|watch))"
 )
 _WORDS = range(2, 19)

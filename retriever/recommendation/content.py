@@ -98,9 +98,7 @@ class Content:
     def scores(self, rows: Rows) -> Floats:
         """Of `rows`, which are ascending."""
         scores: Floats = (
-            self._catalog.vectors(rows) @ self._query
-            if self._query.any()
-            else np.zeros(len(rows), np.float32)
+            self._catalog.scores(self._query, rows) if self._query.any() else np.zeros(len(rows), np.float32)
         )
         narrow = rows.astype(np.int32)  # as the keys' rows are, or each search would copy those
         for own, weight in self._keys if len(rows) else ():

@@ -122,7 +122,7 @@ class Reader(nn.Module):
         templates: Tensor,
         barred: Tensor | None = None,
     ) -> Prediction:
-        """What follows turn `ends` of dialogue `rows`. `barred` is a template for each that it must not see."""
+        """What follows turn `ends` of dialogue `rows`. `barred` is the gold template of each, if any."""
         now = _at(read.turns.flatten(0, 1)[None], (rows * read.turns.shape[1] + ends)[None])[0]
         read = Read(*(part.index_select(0, rows) for part in read))
         ages = ends[:, None] - read.said_in
@@ -177,7 +177,7 @@ class Reader(nn.Module):
     def _fuse(
         self, words: Tensor, said_in: Tensor, mentions: Tensor, in_turn: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """Each turn's words, pooled, and the mentions. Each side gains the other, weighed by their affinity."""
+        """Each turn's words, pooled, and the mentions. Each side gains the other, by their affinity."""
         vectors, is_word = embedding(words, self.words), words != PADDING
         weights = embedding(words, self.word_weights[:, None])[..., 0].sigmoid() * self.drop(
             is_word.to(vectors.dtype)

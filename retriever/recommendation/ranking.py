@@ -1,6 +1,6 @@
 """One conversation's scores for the items: the head's, if there is one, with the catalogue's own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -73,10 +73,10 @@ class Ranking:
     def reply_query(self) -> Floats | float:
         return self.blend.reply * self.outlook.reply_query if self.outlook else 0.0
 
-    def reply_bonuses(self, vectors: Floats, texts: Sequence[str]) -> Floats:
+    def reply_bonuses(self, vectors: Floats, texts: Iterable[str]) -> Floats:
         """The head's own score for replies, less its penalty on those that say what every reply says."""
         if not self.head:
-            return np.zeros(len(texts), np.float32)
+            return np.zeros(len(vectors), np.float32)
         dullness = np.array(list(map(self.head.dullness, texts)), np.float32)
         bonuses: Floats = vectors @ self.reply_query - self.blend.dullness * dullness
         return bonuses
@@ -105,7 +105,7 @@ class Ranking:
             learnt = self._by_node[nodes]
             if (is_new := nodes == UNKNOWN_ITEM).any():
                 learnt[is_new] = (
-                    self.catalog.vectors(rows[is_new]) @ self.outlook.text_query + self.outlook.text_offset
+                    self.catalog.scores(self.outlook.text_query, rows[is_new]) + self.outlook.text_offset
                 )
             scores += learnt
         return scores

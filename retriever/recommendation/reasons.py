@@ -46,7 +46,8 @@ def _clauses(catalog: Catalog, wishes: Wishes, content: Content, item: Item) -> 
                 key=lambda entity: (entity.relation not in item.attributes, content.matched[entity.key]),
             )
             verb = "liked" if row in wishes.liked else "mentioned"
-            yield f"it shares its {_label(best.relation)} ({best.name}) with “{other.title}”, which you {verb}"
+            trait = f"{_label(best.relation)} ({best.name})"
+            yield f"it shares its {trait} with “{other.title}”, which you {verb}"
             break
     yield from islice(_matching_words(catalog, wishes, content, item, asked), 1)
     for column in dict.fromkeys(limit.column for limit in wishes.limits if limit.column):

@@ -16,9 +16,9 @@ _FADING = 0.5  # of a wish's weight with each later message
 _PROFILE_WEIGHT = 0.3
 _MESSAGES_READ, _FAINT = 5, 0.05
 _MERELY_NAMED = 0.7  # the weight of an item that is named without a stance
-_ASKING = """already anybody better buy cheaper different dollar expensive find give idea instead kind longer look
-need newer next older pricey read recommend recommendation seen shorter show similar sort stock story suggest
-suggestion tell thing try type watch"""
+_ASKING = """already anybody better buy cheaper different dollar expensive find give idea instead kind
+longer look need newer next older pricey read recommend recommendation seen shorter show similar sort stock
+story suggest suggestion tell thing try type watch"""
 _ASKING_STEMS = frozenset(map(stem, f"{_ASKING} {KINDS}".replace(" play", "").split()))
 _COMPARED = "than "
 _LIFTS = re.compile(

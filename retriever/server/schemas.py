@@ -22,7 +22,7 @@ Where = Annotated[
     dict[str, OneOrMany[Value | Range, Values]] | None,
     Field(
         max_length=limits.FILTER_COLUMNS,
-        description="For each column, a value or a list of allowed ones. A catalogue's columns take ranges too.",
+        description="For each column, a value or a list of them. A catalogue's columns take ranges too.",
     ),
 ]
 History = Annotated[

@@ -136,4 +136,4 @@ def test_schemathesis_finds_no_failure_and_no_answer_off_the_spec(town_server, t
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{town_server.url}/openapi.json", *options]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
-    assert "Tested: 8" in result.stdout
+    assert "Tested: 9" in result.stdout

@@ -1,7 +1,14 @@
 // The panel that shows a turn's best replies and its timing.
 import { $, element } from "./dom.js";
 
-const STAGES = { queue: "Queue", encode: "Encode", search: "Search", rerank: "Re-rank", explain: "Explain" };
+const STAGES = {
+  queue: "Queue",
+  encode: "Encode",
+  search: "Search",
+  recommend: "Recommend",
+  rerank: "Re-rank",
+  explain: "Explain",
+};
 const MOST_TAGS = 3;
 const LONGEST_TAG = 24;
 
@@ -18,17 +25,30 @@ export function inspect(turn, onChoose) {
   if (turn) showTiming(turn);
 }
 
+export function itemsOf(reply) {
+  return reply.items.map((item) =>
+    element(
+      "span",
+      { className: "item", dir: "auto" },
+      element("strong", {}, item.title),
+      element("small", {}, ` ${item.id}`),
+      item.because && !reply.text.includes(item.because) && element("span", {}, `Because ${item.because}`),
+    ),
+  );
+}
+
 function card(reply, turn, best, onChoose) {
   const bar = element("span");
   bar.style.width = `${100 * Math.max(0, 1 - (best - reply.score) / Math.max(Math.abs(best), 1))}%`;
   const tags = Object.entries(reply.metadata)
-    .filter(([column, value]) => value && `${value}`.length <= LONGEST_TAG && !column.includes("prompt"))
+    .filter(([column, value]) => value && `${value}`.length <= LONGEST_TAG && !/prompt|^answers$/.test(column))
     .slice(0, MOST_TAGS)
     .map(([column, value]) => element("span", { className: "tag", title: column }, `${value}`));
   const button = element(
     "button",
     { type: "button", disabled: !onChoose, ariaPressed: reply === turn.said, onclick: () => onChoose(reply) },
     element("span", { className: "text", dir: "auto" }, reply.text),
+    ...itemsOf(reply),
     reply.drew_on && element("span", { className: "source" }, "Drew on ", element("q", {}, reply.drew_on)),
     element(
       "span",
@@ -42,7 +62,9 @@ function card(reply, turn, best, onChoose) {
 }
 
 function showTiming({ milliseconds, roundTrip }) {
-  const stages = Object.entries(STAGES).map(([stage, label]) => [stage, label, milliseconds[stage]]);
+  const stages = Object.entries(STAGES)
+    .filter(([stage]) => stage in milliseconds)
+    .map(([stage, label]) => [stage, label, milliseconds[stage]]);
   const inServer = stages.reduce((sum, [, , time]) => sum + time, 0);
   $("total").textContent = `${inServer.toFixed(1)} ms`;
   $("stages").replaceChildren(

@@ -1,7 +1,7 @@
 // The conversation. It lives in the page: the server keeps none.
 import { call } from "./api.js";
 import { $, element } from "./dom.js";
-import { inspect } from "./inspector.js";
+import { inspect, itemsOf } from "./inspector.js";
 import { loadSpeakers, speakerFields, speakerName } from "./speaker.js";
 
 const SHOWN = 5;
@@ -21,8 +21,10 @@ async function send(message) {
 
   const turn = { ...answer, message, said: answer.replies[0], roundTrip: performance.now() - started };
   turn.text = element("span", { className: "text", dir: "auto" }, turn.said.text);
+  turn.items = element("span", {}, ...itemsOf(turn.said));
   const name = element("span", { className: "name" }, speakerName());
   const bubble = element("button", { type: "button", className: "theirs", onclick: () => show(turn) }, name, turn.text);
+  bubble.append(turn.items);
   turns.push(turn);
   $("log").append(element("p", { className: "yours", dir: "auto" }, message), bubble);
   $("log").scrollTop = $("log").scrollHeight;
@@ -33,6 +35,7 @@ function show(turn) {
   const swap = (reply) => {
     turn.said = reply;
     turn.text.textContent = reply.text;
+    turn.items.replaceChildren(...itemsOf(reply));
     show(turn);
     $("candidates").querySelector("[aria-pressed=true]").focus();
   };

@@ -3,12 +3,15 @@ import { call } from "./api.js";
 import { $, element } from "./dom.js";
 
 const MOST_CHOICES = 30; // a column with more values is not worth a menu
+const NO_MENU = ["character", "template", "answers", "prompts"];
 const speakers = [];
 
 export async function loadSpeakers(onChange) {
   const index = await call("v1/index");
   const starters = await call("page/personas.json");
-  $("size").textContent = `${index.replies.toLocaleString("en")} ${index.replies === 1 ? "reply" : "replies"}`;
+  const sizes = [counted(index.replies, "reply", "replies"), index.items !== null && counted(index.items, "item", "items")];
+  $("size").textContent = sizes.filter(Boolean).join(", ");
+  $("customer").hidden = index.items === null;
 
   addGroup("Characters", index.characters.map((one) => ({ ...one, character: one.name })));
   addGroup(index.characters.length ? "Personas, with anyone's lines" : "Personas", [
@@ -16,7 +19,7 @@ export async function loadSpeakers(onChange) {
     { name: "Your own", persona: [] },
   ]);
   for (const [column, values] of Object.entries(index.columns)) {
-    if (column !== "character" && values?.length && values.length <= MOST_CHOICES) addFilter(column, values);
+    if (!NO_MENU.includes(column) && values?.length && values.length <= MOST_CHOICES) addFilter(column, values);
   }
   showPersona();
   $("persona").oninput = () => (chosen().persona = $("persona").value.split("\n"));
@@ -33,11 +36,14 @@ export function speakerFields() {
   return {
     character: chosen().character,
     stored_persona: false, // the box holds it, perhaps edited
-    persona: chosen().persona.map((line) => line.trim()).filter(Boolean),
+    persona: sentences(chosen().persona),
+    profile: sentences($("profile").value.split("\n")),
     where: Object.fromEntries(menus.map((menu) => [menu.name, menu.value])),
   };
 }
 
+const sentences = (lines) => lines.map((line) => line.trim()).filter(Boolean);
+const counted = (count, one, many) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 const chosen = () => speakers[$("speaker").value];
 
 function showPersona() {
