@@ -11,7 +11,7 @@ import pytest
 from hypothesis import settings
 
 from retriever.cli import main
-from retriever.models.files import STARTER_REPLIES
+from retriever.models.files import DEMO_CATALOG, STARTER_REPLIES
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -160,3 +160,18 @@ def town_index(tmp_path_factory, fantasy):
 @pytest.fixture
 def town_copy(town_index, tmp_path):
     return shutil.copytree(town_index, tmp_path / "town")
+
+
+@pytest.fixture(scope="session")
+def shop_index(tmp_path_factory):
+    """The example bookshop, with the shipped lines. Copy it before changing it."""
+    from retriever.engine.build import build_index
+
+    folder = tmp_path_factory.mktemp("shop")
+    build_index([], folder, catalog=DEMO_CATALOG)
+    return folder
+
+
+@pytest.fixture
+def shop_copy(shop_index, tmp_path):
+    return shutil.copytree(shop_index, tmp_path / "shop")

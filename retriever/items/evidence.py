@@ -31,7 +31,7 @@ DEFAULT_WEIGHTS = {
     "typo": -0.9,
     "dated": 9.0,
     "quoted": 14.0,
-    "capitals": 5.0,
+    "capitals": 5.7,
     "subject": 6.5,
     "after=.": 0.4,
     **{f"before={word}": 7.5 for word in _NAMING.split()},

@@ -1,7 +1,7 @@
 """Finds a catalogue's items and entities in typed text."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -66,6 +66,16 @@ class Linked(NamedTuple):
 
     def written(self, named: Named | EntityNamed) -> str:
         return self.text[self.words[named.first].start : self.words[named.last - 1].end]
+
+    def without(self, rows: Container[int] | None = None) -> "Linked":
+        """With "that" for those items, or for all. Its `words` are still those of the whole text."""
+        text, items = self.text, []
+        for item in sorted(self.items, reverse=True):
+            is_gone = rows is None or item.rows[0] in rows
+            items.insert(0, item._replace(rows=()) if is_gone else item)
+            if is_gone and item.last:
+                text = f"{text[: self.words[item.first].start]}that{text[self.words[item.last - 1].end :]}"
+        return self._replace(text=text, items=items)
 
     def free_forms(self) -> list[str]:
         """The words outside titles."""

@@ -6,15 +6,11 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import embedding, normalize
 
-from retriever.items.stance import DISLIKED
 from retriever.models.export import to_onnx
 from retriever.rec_training.fit import Course, Member
 from retriever.recommendation.inputs import FIRST_ITEM, Talk
 from retriever.recommendation.tower import Nodes
-
-_UNLIKE = 0.2  # a cosine below which an item is no neighbour
 
 
 class Ensemble(nn.Module):
@@ -33,9 +29,6 @@ class Ensemble(nn.Module):
         ]
         self.neighbours, self.strengths = (part[-1].clone() for part in course.neighbours)
         self.templates, self.mean_text = course.templates, course.knowledge.texts[FIRST_ITEM:].mean(0)
-        items = self.tables[0].vectors[: len(self.neighbours)]
-        axes = torch.linalg.svd(items - items.mean(0), full_matrices=False).Vh[:32]
-        self.directions = normalize((items - items.mean(0)) @ axes.T, dim=-1)
 
     def forward(
         self, turns: Tensor, is_own: Tensor, words: Tensor, nodes: Tensor, said_in: Tensor, polarities: Tensor
@@ -58,14 +51,10 @@ class Ensemble(nn.Module):
         )
         new = logits.log_softmax(-1)
         repeats = torch.zeros_like(new).scatter_add(0, items, odds * (items > 0) * ("repeats" in self.parts))
-        disliked = (polarities == DISLIKED) * (items > 0) * ("sentiment" in self.parts)
-        away = (embedding(items, self.directions) * disliked[:, None]).sum(0)
-        aversions = (self.directions @ away - _UNLIKE).clamp(min=0)
         usual = new[FIRST_ITEM:].clamp(min=-20).mean()
         return (
             new,
             repeats,
-            aversions,
             offers,
             reply_query * ("prompts" in self.parts),
             text_query,

@@ -16,7 +16,6 @@ from retriever.models.encoding import TextEncoder
 from retriever.models.runtime import Runner, graph_runner
 from retriever.recommendation.inputs import (
     FIRST_ITEM,
-    MOST_TURNS,
     UNKNOWN_ITEM,
     Vocabulary,
     to_talk,
@@ -31,6 +30,8 @@ GRAPH, VOCABULARY, LINKER, TEMPLATES = (
 
 _TURNS_READ = 24
 _MOST_PROFILE = 8  # sentences
+_AVERSION, _NOISE = 1.0, 0.3
+_SILENCE = Linked("", [], [], [], {})
 _COMMON = 0.004  # a word with more than this share of all words tells less
 
 
@@ -39,7 +40,6 @@ class Outlook(NamedTuple):
 
     new: Floats  # for each item's node, the log of its chance as a new item
     repeats: Floats  # its odds as a repeat
-    aversions: Floats  # how like it is to what the user disliked
     offers: Floats  # the chance that the turn brings a new item
     reply_query: Floats
     text_query: Floats  # scores an item that the head does not know, with `text_offset`
@@ -53,6 +53,7 @@ class Trained(NamedTuple):
     vocabulary: Vocabulary
     linker_weights: dict[str, float]
     commonness: dict[str, float]
+    parts: list[str]
 
     @classmethod
     def load(cls, artifact: Artifact) -> "Trained":
@@ -67,6 +68,7 @@ class Trained(NamedTuple):
             vocabulary,
             json.loads(artifact.path(LINKER).read_bytes()),
             commonness,
+            artifact.info["head"]["parts"],
         )
 
 
@@ -77,17 +79,29 @@ class Head:
         self.nodes = item_nodes(len(catalog), self.rows)
 
     def read(self, wishes: Wishes) -> Outlook:
-        """The profile is read as the user's first words."""
-        turns: Sequence[Linked] = wishes.turns[-_TURNS_READ:]
-        is_own = [(len(turns) - number) % 2 == 0 for number in range(len(turns))]
-        profile = wishes.profile[-_MOST_PROFILE:]
-        turns, is_own = (
-            [*profile, *turns][-MOST_TURNS:] or [Linked("", [], [], [], {})],
-            [False] * len(profile) + is_own,
+        """Dialogues hold too few dislikes to learn from, so what a disliked item would add is taken away."""
+        outlook = self._read(wishes.turns, wishes.profile)
+        disliked = {row for row, taste in wishes.tastes.items() if taste < 0}
+        if not disliked or "sentiment" not in self.trained.parts:
+            return outlook
+        unnamed = self._read(
+            *([one.without(disliked) for one in own] for own in (wishes.turns, wishes.profile))
         )
-        vectors = np.array(list(map(turn_vector, self._encoder.memories([turn.text for turn in turns]))))
-        talk = to_talk(turns, vectors, is_own or [False], self.trained.vocabulary, self.nodes)
-        return Outlook(*self.trained.run(*talk))
+        return outlook._replace(
+            new=unnamed.new - _AVERSION * np.maximum(outlook.new - unnamed.new - _NOISE, 0)
+        )
+
+    def _read(self, turns: Sequence[Linked], profile: Sequence[Linked]) -> Outlook:
+        """The profile is read as the user's first words."""
+        turns, profile = turns[-_TURNS_READ:] or [_SILENCE] * (not profile), profile[-_MOST_PROFILE:]
+        is_own = [False] * len(profile) + [(len(turns) - number) % 2 == 0 for number in range(len(turns))]
+        memories = self._encoder.memories([linked.text for linked in (*profile, *turns)])
+        vectors = np.array(list(map(turn_vector, memories)))
+        return Outlook(
+            *self.trained.run(
+                *to_talk([*profile, *turns], vectors, is_own, self.trained.vocabulary, self.nodes)
+            )
+        )
 
     def dullness(self, reply: str) -> float:
         """From 0 to 1: how much of a reply is words that nearly every reply has."""

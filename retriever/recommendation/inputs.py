@@ -60,7 +60,7 @@ def to_talk(
     """`item_nodes` has the node of each row of the catalogue."""
     mentions = []
     for number, linked in enumerate(turns):
-        named = {int(item_nodes[item.rows[0]]): item.stance for item in linked.items}
+        named = {int(item_nodes[item.rows[0]]): item.stance for item in linked.items if item.rows}
         named |= {
             node: one.stance for one in linked.entities if (node := vocabulary.entity_nodes.get(one.key))
         }

@@ -34,7 +34,6 @@ class Blend(NamedTuple):
     """How the head's scores are mixed with the others. Chosen on ReDial's valid split."""
 
     content: Weights = Weights(meaning=0, word=0.2, entity=0.15, alike=0, shared=0)
-    aversion: float = 4
     repeat: float = -0.35
     item: float = 2  # these three are added to a reply's score
     reply: float = 2
@@ -64,7 +63,7 @@ class Ranking:
     @cached_property
     def _by_node(self) -> Floats:
         assert self.outlook
-        scores: Floats = self.outlook.new - self.blend.aversion * self.outlook.aversions
+        scores: Floats = self.outlook.new.copy()
         repeated = np.flatnonzero(self.outlook.repeats)
         scores[repeated] = np.log(self.outlook.repeats[repeated]) + self.blend.repeat
         return scores

@@ -1,5 +1,6 @@
 """Why an item was chosen, as a clause that follows "because". Every fact in it is from the item's own row."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -7,12 +8,13 @@ from corpora.catalog.cells import cell_text
 from corpora.catalog.item import Item
 from retriever.items.catalog import Catalog
 from retriever.items.keys import STEM, Entity, entities_of, year_of
-from retriever.items.words import content_stems, forms_in, stem
+from retriever.items.words import content_stems, forms_in, stem, words_in
 from retriever.recommendation.content import Content
 from retriever.recommendation.wishes import Wishes
 
 _TELLING_SHARE = 0.1  # a word that more of the items have explains nothing
 _LONGEST_QUOTE = 160
+_POSSESSIVE = re.compile("['’]s$")
 
 
 def reason(catalog: Catalog, wishes: Wishes, content: Content, item: Item, is_trained: bool) -> str:
@@ -59,14 +61,23 @@ def _matching_words(
     catalog: Catalog, wishes: Wishes, content: Content, item: Item, asked: list[Entity]
 ) -> Iterator[str]:
     told = {word for entity in asked for word in content_stems(forms_in(entity.name))}
+    typed = {word for message in wishes.messages for word in message.words}
     most = max(3, _TELLING_SHARE * len(catalog))
     wanted = {word for word in content.asked if 0 < content.matched.get(STEM + word, 0) <= most}
-    for word in sorted(wanted - told, key=lambda word: (content.matched[STEM + word], word)):
+    for word in sorted(
+        wanted - told, key=lambda word: (word not in typed, content.matched[STEM + word], word)
+    ):
         for column, cell in (*item.attributes.items(), ("title", item.title)):
             text = cell_text(cell)
-            if form := next((form for form in forms_in(text) if stem(form) == word), None):
+            if written := next(
+                (text[at:end] for form, at, end in words_in(text) if stem(form) == word), None
+            ):
                 is_short = column != "title" and text.count(" ") < 4
-                yield f"its {column} is {text}" if is_short else f"its {column} mentions ‘{form}’"
+                yield (
+                    f"its {column} is {text}"
+                    if is_short
+                    else f"its {column} mentions ‘{_POSSESSIVE.sub('', written)}’"
+                )
 
 
 def _fact(item: Item, entity: Entity) -> str:

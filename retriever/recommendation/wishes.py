@@ -1,7 +1,6 @@
 """What a conversation says about the items that the user wants."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -136,7 +135,7 @@ def _hear(
         wishes.entities[entity.key] = -weight if polarity(entity.stance) == DISLIKED else weight
 
     offered = linker.catalog.item(wishes.focus[0]) if wishes.focus else None
-    spoken, text = spoken_limits(_without(linked, linked.items), linker.catalog.numeric_columns, offered)
+    spoken, text = spoken_limits(linked.without().text, linker.catalog.numeric_columns, offered)
     is_lifted, message = bool(_LIFTS.search(" ".join(linked.free_forms()))), _message(linked, text, weight)
     for key in list(limits):
         if is_lifted or (key.startswith(_COMPARED) and (linked.entities or linked.items) and not spoken):
@@ -147,13 +146,6 @@ def _hear(
         limits[key] = [limit for limit in spoken if limit.column == column]
     wishes.sets_limits = bool(spoken) or (is_lifted and had_limits)
     wishes.messages.append(message)
-
-
-def _without(linked: Linked, items: Sequence[tuple[int, int, object, float]]) -> str:
-    text = linked.text
-    for first, last, *_ in sorted((item for item in items if item[1]), key=lambda item: -item[0]):
-        text = f"{text[: linked.words[first].start]}that{text[linked.words[last - 1].end :]}"
-    return text
 
 
 def _message(linked: Linked, rest: str, weight: float) -> Message:

@@ -136,7 +136,7 @@ def test_text_column_and_format_override(write, turns):
         ("a.jsonl", [{"text": "hi", "id": [1]}], '"id" is [1]'),
         ("a.jsonl", [{"text": "\ud83d"}], "half of a character"),
         ("a.jsonl", [{"body": "hi", "parent_id": "t3_a"}], "link_id"),
-        ("a.jsonl", [{"movieMentions": {}, "messages": []}], "a ReDial file"),
+        ("a.jsonl", [{"movieMentions": {}, "messages": []}], '"messages" is []'),
         pytest.param("a.json", "[" * 100_000, "nested too deeply", id="deep"),
         ("a.parquet", b"PAR1\x15\x00cut", "cut off or is not a Parquet file"),
         ("a.txt", "<!DOCTYPE html>\n<p>Not found</p>\n", "not plain text"),

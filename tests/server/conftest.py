@@ -55,3 +55,9 @@ def starter_server(starter_index):
 def town_server(town_index):
     with serving(town_index) as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def shop_server(shop_index):
+    with serving(shop_index) as server:
+        yield server

@@ -133,3 +133,15 @@ def test_it_asks_for_the_key_and_keeps_a_message_that_fails(visit, serve, town_i
 
 def test_the_api_docs_need_no_other_server(visit, town_server):
     expect(visit(town_server, "/docs").get_by_text("/v1/retrieve").first).to_be_visible()
+
+
+def test_an_offer_shows_its_item_as_text_and_heeds_the_profile(visit, serve, shop_copy):
+    Engine.load(shop_copy).add_items([{"id": "01", "title": "<img src=x> Beekeeping", "genre": "beekeeping"}])
+    page = visit(serve(shop_copy))
+    expect(page.locator("#size")).to_contain_text("91 items")
+    page.get_by_label("About you").fill("I love beekeeping.")
+    assert "“<img src=x> Beekeeping”" in say(page, "Can you recommend a book?")
+    expect(page.locator(".theirs .item")).to_have_text("<img src=x> Beekeeping 01")
+    expect(page.locator("#candidates .item")).to_have_count(5)
+    expect(page.locator("#legend")).to_contain_text("Recommend")
+    expect(page.locator("main img")).to_have_count(0)

@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from retriever import Engine
+from retriever.engine.build import build_index
+from retriever.models.files import DEMO_CATALOG
 
 PETS = {"history": ["Do you have any pets?"], "persona": ["I have a cat."]}
 
@@ -130,7 +132,11 @@ def test_a_bad_body_gets_an_error_as_json(starter_server, content, kind, status)
     assert ("limit of 1,000,000 bytes" in answer.json()["error"]["message"]) == (status == 413)
 
 
-def test_schemathesis_finds_no_failure_and_no_answer_off_the_spec(town_server, tmp_path):
+def test_schemathesis_finds_no_failure_and_no_answer_off_the_spec(serve, fantasy, tmp_path):
+    build_index(
+        [fantasy / "lines.csv"], tmp_path / "town", personas=fantasy / "personas.csv", catalog=DEMO_CATALOG
+    )
+    town_server = serve(tmp_path / "town")
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     options = ["--checks", checks, "--max-examples", "25", "--seed", "0", "--generation-database", "none"]
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{town_server.url}/openapi.json", *options]

@@ -1,4 +1,7 @@
-"""What released versions wrote keeps opening. 0.1.0 wrote `corpus-1` and the model, and 0.2.0 `index-2`."""
+"""What released versions wrote keeps opening.
+
+0.1.0 wrote `corpus-1` and the model, 0.2.0 `index-2`, and 0.3.0 `corpus-2` and `index-3`.
+"""
 
 import shutil
 from pathlib import Path
@@ -9,6 +12,7 @@ import pytest
 from corpora import artifacts
 from corpora.example import Example
 from corpora.examples import read_examples
+from corpora.personas import read_persona
 from corpora.schema import SCHEMA
 from corpora.sources import read_turns
 from retriever import Engine
@@ -61,4 +65,25 @@ def test_an_index_of_format_2_takes_changes(tmp_path):
     Engine.load(index).add([{"id": "10", "text": "I like dog!"}])
     Engine.load(index).remove(["196796b1a5625c35"])
     assert {reply.id for reply in drinks(index)} == {"007", "9", "10"}
-    assert artifacts.open_artifact(index).version == 3
+    assert artifacts.open_artifact(index).version == 4
+
+
+def test_an_index_of_format_3_answers_takes_changes_and_has_no_templates(tmp_path):
+    engine = Engine.load(shutil.copytree(INDEX.with_name("index-3"), tmp_path / "index"))
+    assert engine.bank.index.version == 3 and engine.characters["Guard"] == ["I guard the gate."]
+    assert engine.reply(["What is there to drink?"])[0].id == "ale"
+    engine.remove(["halt"])
+    assert [reply.text for reply in engine.reply(["Hi"], character="Guard")] == [
+        "Write your {item} on this form."
+    ]
+
+
+def test_a_mined_corpus_of_format_2_opens_whole_and_takes_an_erasure(cli, tmp_path):
+    corpus = shutil.copytree(CORPUS.with_name("corpus-2"), tmp_path / "corpus")
+    assert artifacts.open_artifact(corpus).version == 2
+    turns = pl.concat(read_turns([corpus]))
+    assert turns.schema == SCHEMA and len(turns) == 9
+    assert read_persona(corpus, "e8f5e379d022d6ef") == ["I like to play chess a lot."]
+    assert cli("mine", corpus, "-o", tmp_path / "again", "--json").json["turns"] == 9
+    assert not cli("erase", corpus, "bob").exit
+    assert len(pl.concat(read_turns([corpus]))) == 6
