@@ -3,15 +3,23 @@
 import json
 import math
 import re
-from typing import Any
+import unicodedata
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 _MOST_WORDS = 6  # of a value; more is prose
 _BETWEEN = re.compile(r"[|;,/\n]")
 _NUMBER = re.compile(
-    r"(-?)(?:[A-Z]{3}|[A-Z]{0,2}[$£€¥₹])?\s*(-?)(\d[\d.,' \u00a0\u202f]*|\.\d+)\s*[^\d\s]{0,12}"
+    r"-?(?P<currency>[A-Z]{3}|[A-Z]{0,2}[$£€¥₹])?\s*-?(?P<digits>\d[\d.,' ]*|\.\d+)\s*(?P<unit>[^\d\s]{0,12})"
 )
-_GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3})+|\d{1,3}(\.\d{3}){2,}")
-_DATE = re.compile(r"(\d{4})-\d\d(?:-\d\d.*)?|\d\d?[./]\d\d?[./](\d{4})")
+_GROUPED = re.compile(r"[1-9]\d{0,2}((,\d{3})+|(\.\d{3})+)")
+_EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_EXPONENT = re.compile(r"-?\d(\.\d+)?[eE][+-]\d\d?")
+_SPAN = re.compile(r"([$£€]?[\d.,]+) ?(?:-|–|to) ?([$£€]?[\d.,]+ ?[^\d\s-]*)")
+_MISSING = re.compile(r"|-|(?i:nan|n/a|null)|#[A-Z/0]+[!?]|#N/A")
+_TRUTHS = dict.fromkeys(("yes", "y", "true"), True) | dict.fromkeys(("no", "n", "false"), False)
+_LARGEST = 1e100
+_DATE = re.compile(r"(\d{4})-[01]\d(?:-\d\d.*)?|\d\d?[./]\d\d?[./](\d{4})")
 
 
 def cell_text(cell: Any) -> str:
@@ -33,21 +41,58 @@ def values_in(cell: Any) -> list[str]:
     return [] if is_sentence or any(value.count(" ") >= _MOST_WORDS for value in values) else values
 
 
+class Amount(NamedTuple):
+    low: float
+    high: float  # the same, unless the cell is a range
+    unit: str = ""
+    mark: str = ""  # the "." or "," that it has
+    is_sure: bool = True  # "1.299" and "1,299" are not, and are read as in English
+
+
 def number_in(cell: Any) -> float | None:
-    """Of a cell such as 12.5, "$1,200", "12,50 €" or "300 pages". A date counts as its year."""
-    if len(text := cell_text(cell)) > 40:
-        return None
+    amount = amount_in(cell)
+    return amount.low if amount and amount.low == amount.high else None
+
+
+def amount_in(cell: Any) -> Amount | None:
+    """Of a cell such as 12.5, "$1,200", "12,50 €", "250 g" or "2-4". A date counts as its year."""
     if isinstance(cell, float | int) and not isinstance(cell, bool):
-        return float(cell) if text else None
+        return Amount(cell, cell) if abs(cell) < _LARGEST else None
+    return _amount(text) if len(text := cell_text(cell)) <= 40 else None
+
+
+@lru_cache(maxsize=1 << 14)
+def _amount(text: str) -> Amount | None:
+    text = unicodedata.normalize("NFKC", text)
     if date := _DATE.fullmatch(text):
-        return float(date[1] or date[2])
+        return Amount(year := float(date[1] or date[2]), year)
+    if _EXPONENT.fullmatch(text):
+        return Amount(float(text), float(text))
+    if span := _SPAN.fullmatch(text):
+        low, high = _amount(span[1]), _amount(span[2])
+        return high._replace(low=low.low) if low and high and low.low <= high.high else None
     if not (match := _NUMBER.fullmatch(text)):
         return None
-    digits = re.sub(r"[^\d.,]", "", match[3]).rstrip(".,")
-    if _GROUPED.fullmatch(digits) or not (marks := re.findall(r"[.,]", digits)):
-        whole, fraction = digits, ""
-    elif marks.count(marks[-1]) > 1:
+    digits = re.sub(r"[^\d.,]", "", match["digits"]).rstrip(".,")
+    marks, is_money = (
+        re.findall(r"[.,]", digits),
+        bool(match["currency"] or re.fullmatch("[$£€¥₹]", match["unit"])),
+    )
+    is_sure = is_money or not _EITHER.fullmatch(digits)
+    if not marks or (_GROUPED.fullmatch(digits) and (is_sure or marks == [","])):
+        whole, fraction, mark = digits, "", "" if is_sure else ","
+    elif marks.count(mark := marks[-1]) > 1:
         return None
     else:
-        whole, _, fraction = digits.rpartition(marks[-1])
-    return float(f"{match[1] or match[2]}{re.sub('[.,]', '', whole)}.{fraction}0")
+        whole, _, fraction = digits.rpartition(mark)
+    number = float(f"{'-' * ('-' in text[: match.start('digits')])}{re.sub('[.,]', '', whole)}.{fraction}0")
+    return Amount(number, number, "" if is_money else match["unit"].lower().strip(".+"), mark, is_sure)
+
+
+def is_blank(cell: Any) -> bool:
+    """Or what a spreadsheet or a program writes for a missing value."""
+    return bool(_MISSING.fullmatch(cell_text(cell)))
+
+
+def truth_in(cell: Any) -> bool | None:
+    return _TRUTHS.get(cell_text(cell).lower())

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from corpora.catalog.cells import cell_text, number_in
+from corpora.catalog.cells import cell_text, is_blank, number_in
 from corpora.catalog.item import Item, Review
 from corpora.errors import InputError
 from corpora.layouts.fields import Record, as_record, column_key, unpacked, wrong_type
@@ -61,7 +61,7 @@ def to_item(record: Record) -> Item:
     for column, cell in record.items():
         if column not in ("id", title, *_NEVER_READ) and not (column == key and column.endswith("id")):
             cell = unpacked(cell.strip() if isinstance(cell, str) else cell)
-            if cell_text(cell):
+            if not is_blank(cell):
                 item.attributes[column] = cell
     return item
 
@@ -83,7 +83,9 @@ def read_reviews(path: Path) -> dict[str, list[Review]]:
         key = _column(record, ("item", *filter(_OWN_ID.fullmatch, record), "redial_ids", *_IDS))
         ids = record[key] if isinstance(record[key], list) else [_filled(record, key)]
         rating = record.get("rating", record.get("stars"))
-        if (number := number_in(cell_text(rating).partition("/")[0].strip())) is None and cell_text(rating):
+        if (number := number_in(cell_text(rating).partition("/")[0].strip())) is None and not is_blank(
+            rating
+        ):
             raise wrong_type("rating", rating, "a number")
         return list(map(cell_text, ids)), Review(cell_text(record[_column(record, texts)]), number)
 

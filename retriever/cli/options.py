@@ -65,15 +65,18 @@ Ray = Annotated[
 def filter_from(pairs: list[str] | None) -> dict[str, Any]:
     where: dict[str, Any] = {}
     for pair in pairs or ():
-        if not (match := re.fullmatch(r"(.*?)(<=|>=|<|>|=)(.*)", pair, re.DOTALL)):
+        if not (match := re.fullmatch(r"(.*?)(<=|>=|!=|<|>|=)(.*)", pair, re.DOTALL)):
             raise InputError(f"--where {pair!r} has no value. Write it as COLUMN=VALUE.")
         column, test, value = match[1].strip().lower(), match[2], match[3]
         wanted = where.setdefault(column, [] if test == "=" else {})
-        if isinstance(wanted, list) != (test == "=") or (test != "=" and test in wanted):
+        if isinstance(wanted, list) != (test == "=") or (test[0] in "<>" and test in wanted):
             raise InputError(
                 f"--where {pair!r} clashes with another on {column!r}. Give values, or one range."
             )
-        wanted.append(value) if test == "=" else wanted.update({test: value})
+        if test[0] in "<>":
+            wanted[test] = value
+        else:
+            (wanted if test == "=" else wanted.setdefault(test, [])).append(value)
     return where
 
 

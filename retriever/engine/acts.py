@@ -1,36 +1,46 @@
 """Decides what a turn calls for: an offer, an answer about an item, or neither."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import Enum
 from functools import cached_property
 
+from retriever.engine.follow_ups import Asked
 from retriever.items.intents import CHAT, MORE, QUESTION, REQUEST, Intents
 from retriever.items.keys import STEM
+from retriever.items.words import stem
 from retriever.recommendation.ranking import Ranking
+from retriever.recommendation.wishes import is_question, is_telling
 
-Act = Enum("Act", "OFFER ANSWER TALK")
+Act = Enum("Act", "OFFER ANSWER DISCLAIM TALK")
 
 _HEAD_OFFERS = 0.5  # the chance from which a trained head is followed; chosen on valid
 _READINESS = 0.1  # a missed request costs more than an unasked offer
 _OFF_TOPIC = 0.7  # the lead of small talk at which the subject has changed
 _RECENT = 4  # turns
 
-_ASKS = re.compile(
-    r"\b(?:recommend\w*|suggest\w*|looking for|show me|give me|anything else|something else|another)\b"
+_ASKS = re.compile(r"\b(?:recommend\w*|suggest\w*|looking for|show me|give me|\w+thing else|another)\b")
+_WANTS_OTHER = re.compile(
+    r"\b(?:(?:more|others?|similar) (?:\w+ )?(?:like|to|by)|else|next"
+    r"|(?:any|some)thing(?! about (?:it|that)))\b"
 )
 _DECLINES = re.compile(
-    r"\b(?:(?:no|dont need|dont want|not looking for|enough|stop)(?: \w+){0,2} (?:recommend|suggest)"
+    r"\b(?:(?:no|dont|do not|not looking for|enough|stop)(?: need| want)?(?: any| more)* "
+    r"(?:recommend|suggest)"
     r"|(?:thanks|thank you|appreciate)(?: \w+){0,5} (?:recommendations?|suggestions?)$)"
 )
 _ACCEPTS = re.compile(
     r"^(?:perfect|great|lovely|sold)\b|\b(?:(?:ill|will) \w+ (?:it|that)|sounds (?:good|great|perfect))\b"
 )
-_QUESTION = re.compile(r"(?:\w+ ){0,2}(?:whats?|whos?|whose|when|where|why|which|how|is|was|does|did|tell)\b")
-_REFERS = frozenset(("it", "its", "that", "this", "one", "they", "those"))
-_WANTS_OTHER = re.compile(
-    r"\b(?:(?:anything|something|more|others?|else|similar) (?:\w+ )?(?:like|to|by)|else|next|another)\b"
+_HAS_IT = re.compile(
+    r"^no\b(?! thank| problem| worr)|\balready\b|(?<!ll )(?<!to )(?<!havent )(?<!not )(?<!never )"
+    r"\b(?:read|seen|saw|own|played|tried|have|had) (?:it|that|this)\b"
 )
+_YES_OR_NO = re.compile(
+    r"(?:(?:and|but|so|ok|okay) )?(?:(?:is|was|does|has|can) (?!there|you|i\b)"
+    r"|which (?:one )?is (?!the|your))"
+)
+_REFERS = frozenset(("it", "its", "that", "this", "one", "they", "those"))
 
 
 class Heard:
@@ -41,10 +51,10 @@ class Heard:
         self.wishes, self.last = ranking.wishes, ranking.wishes.turns[-1]
         self.forms = self.last.free_forms()
         self.words, self.shares = " ".join(self.forms), intents.of(self.last.text)
-        self.is_question = "?" in self.last.text or bool(_QUESTION.match(self.words))
-        self.wants_other = self.wishes.sets_limits or bool(
-            _WANTS_OTHER.search(self.words) or _ASKS.search(self.words)
-        )
+        self.is_question = is_question(self.last)
+        self.wants_other = (
+            self.wishes.spoken.has_changed and not _YES_OR_NO.match(self.words + " ")
+        ) or bool(_WANTS_OTHER.search(self.words) or _ASKS.search(self.words))
         self.has_focus = (
             bool(self.wishes.focus) and self.wishes.focus_turn >= len(self.wishes.turns) - _RECENT
         )
@@ -61,15 +71,37 @@ class Heard:
         is_under_way = self.has_focus or any(shares[REQUEST] > shares[CHAT] for shares in earlier)
         return is_under_way and bool(self.shares[CHAT] - self.request < _OFF_TOPIC)
 
-    def asks_about_focus(self, is_cued: Callable[[], bool]) -> bool:
-        """`is_cued` says whether it fits a template that answers."""
-        if not self.has_focus or self.wants_other or not (self.is_question or len(self.forms) <= 3):
-            return False
-        refers = self.last.items or not _REFERS.isdisjoint(self.forms) or len(self.forms) <= 3
-        question = self.shares[QUESTION]
-        if is_cued():
-            return bool(self.last.items or (refers and question > 0.15) or question == self.shares.max())
-        return bool(self.is_question and refers and question > max(self.request, self.shares[CHAT]))
+    def as_question(self, readings: Callable[[], Sequence[Asked]]) -> Act | None:
+        """What to do if it asks about one item: the one in focus, or one that the catalogue lacks."""
+        is_why = self.has_focus and self.forms[:1] == ["why"]  # "Why do you suggest that?"
+        if (self.wants_other and not is_why) or not (self.is_question or len(self.forms) <= 3):
+            return None
+        asked, question = readings(), self.shares[QUESTION]
+        refers = not _REFERS.isdisjoint(self.forms)
+        if not asked:
+            is_about = self.has_focus and self.is_question and (refers or self.last.items)
+            return Act.ANSWER if is_about and question > max(self.request, self.shares[CHAT]) else None
+        if self.last.items:
+            return Act.ANSWER
+        others = [
+            word
+            for word in self.last.words
+            if is_telling(word.form) and stem(word.form) not in asked[0].stems
+        ]
+        names = [word for word in others if word.start and self.last.text[word.start].isupper()]
+        if (
+            names
+            and not refers
+            and not self.last.entities
+            and asked[0].column
+            and question > 0.15
+            and "you" not in self.forms
+        ):
+            return Act.DISCLAIM
+        is_meant = refers or not (others or {"you", "your"} & set(self.forms))
+        if self.has_focus and is_meant and (question > 0.15 or (asked[0].column and self.is_question)):
+            return Act.ANSWER
+        return Act.TALK if question == self.shares.max() else None
 
     def _signs(self) -> float:
         """What adds to the classifier's share for a request, since it reads the message alone."""
@@ -82,20 +114,24 @@ class Heard:
             was_offered and _ACCEPTS.search(self.words) and not self.wants_other and "but" not in self.forms
         )
         signs = (
-            (0.5, wishes.sets_limits),
+            (0.7, wishes.spoken.has_changed),
             (0.3, _ASKS.search(self.words)),
             (0.2, last.entities),
             (0.3, len(found) > 0.6 * len(last.words)),  # keywords
             (0.3, was_asked and found and not self.is_question),
-            (0.4, any(abs(item.stance) == 1 for item in last.items)),
+            (
+                0.6 if any(map(is_telling, self.forms)) else 1.2,
+                any(abs(item.stance) == 1 for item in last.items),
+            ),
+            (0.6, was_offered and not self.is_question and _HAS_IT.search(self.words)),
             (-0.5, accepts),
         )
         return sum(weight for weight, holds in signs if holds)
 
 
-def choose_act(heard: Heard, is_cued: Callable[[], bool]) -> Act:
-    if heard.asks_about_focus(is_cued):
-        return Act.ANSWER
+def choose_act(heard: Heard, readings: Callable[[], Sequence[Asked]]) -> Act:
+    if act := heard.as_question(readings):
+        return act
     if _DECLINES.search(heard.words):
         return Act.TALK
     if not heard.ranking.head:

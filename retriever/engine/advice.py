@@ -38,7 +38,11 @@ class Advice:
         templates = [
             one for kind in (ANSWER, REASON) for one in self.templates.of_kind(kind, self.turn.among)
         ]
-        question = " ".join(self.ranking.wishes.turns[-1].free_forms())
+        wishes = self.ranking.wishes
+        asking = wishes.turns[-1]
+        if asking.items and len(wishes.turns) > 2 and asking.free_forms() in (["and"], ["and", "the"]):
+            asking = wishes.turns[-3]  # "And Emma?" asks the same again
+        question = " ".join([*asking.free_forms(), *wishes.spoken.columns])
         return what_is_asked(question, templates, self.recommender.catalog.columns)
 
     @cached_property
@@ -51,7 +55,7 @@ class Advice:
     def act(self) -> Act:
         if not self._heard:
             return Act.OFFER if self.turn.query.recommend else Act.TALK
-        return choose_act(self._heard, lambda: bool(self.asked))
+        return choose_act(self._heard, lambda: self.asked)
 
     def is_plain(self, row: int, text: str) -> bool:
         """Any other line is only said when it is chosen for its items."""
@@ -72,6 +76,10 @@ class Advice:
         reply_id, metadata = part.id_and_metadata(own_row, part.text(own_row))
         score = float(self.scores(np.array([row]))[0]) if score is None else score
         return row, Reply(reply_id, text, score, tuple(items), metadata)
+
+    def fixed(self, kind: str) -> Chosen:
+        """A template that has no slots."""
+        return [self.said(one.row, one.text) for one in self.templates.of_kind(kind, self.turn.among)[:1]]
 
     def _bonuses(self, rows: Rows) -> Floats:
         texts = (self.bank.text(row).replace(ITEM_SLOT, "") for row in rows.tolist())

@@ -32,13 +32,13 @@ def _attempts(advice: Advice, row: int) -> Iterator[tuple[Template, dict[str, st
     if not advice.recommender.catalog.offered.mask[row]:
         yield from ((template, values) for template in advice.templates.of_kind(GONE, among))
         return
-    for strength, template, column in advice.asked:
+    for strength, template, column, _ in advice.asked:
         if strength < advice.asked[0].strength - _AS_LIKELY:
             break
         if template.kind == REASON:
             yield template, values | {"reason": _before_offer(advice).recommended(row, 0).because}
         elif column:
-            yield template, values | {"attribute": column, "value": values.get(column, "")}
+            yield template, values | {"attribute": column.replace("_", " "), "value": values.get(column, "")}
     yield from ((template, values) for template in advice.templates.of_kind(UNKNOWN, among))
 
 

@@ -29,9 +29,7 @@ def offer_items(advice: Advice, shortlist: Rows) -> Chosen:
     query, ranking = advice.turn.query, advice.ranking
     items = ranking.best(query.k + _SPARE_ITEMS, query.exact)
     if not len(items.rows):
-        return [
-            advice.said(one.row, one.text) for one in advice.templates.of_kind(NOTHING, advice.turn.among)[:1]
-        ]
+        return advice.fixed(NOTHING)
     naming, templates = dict(_naming(advice, shortlist[: query.k + _REPLIES_LINKED])), _templates(advice)
     if not (rows := sorted([*naming, *templates])):
         return []

@@ -21,11 +21,18 @@ from retriever.items.keys import year_of
 from retriever.items.words import forms_in, stem
 
 COLUMN, ITEM_SLOT = "template", "{item}"
-KINDS = ("offer", "answer", "reason", "unknown", "gone", "nothing")
-OFFER, ANSWER, REASON, UNKNOWN, GONE, NOTHING = KINDS
+KINDS = ("offer", "answer", "reason", "unknown", "gone", "unlisted", "nothing")
+OFFER, ANSWER, REASON, UNKNOWN, GONE, UNLISTED, NOTHING = KINDS
 
 _SLOT = re.compile(r"\{([^{}]+)\}")
 _DOUBLE_STOP = re.compile(r"(?<=[.!?]”)\.$")
+
+
+class Cue(NamedTuple):
+    """Words of a question that a template answers."""
+
+    pattern: re.Pattern[str]  # over stems
+    stems: list[str]
 
 
 class Template(NamedTuple):
@@ -33,7 +40,7 @@ class Template(NamedTuple):
     kind: str
     text: str
     answers: list[str]  # words in the names of the columns that it gives
-    cues: list[re.Pattern[str]]  # of the questions that it answers, over their stems
+    cues: list[Cue]
 
     @property
     def slots(self) -> list[str]:
@@ -52,7 +59,7 @@ class Template(NamedTuple):
 
 def slot_values(item: Item) -> dict[str, str]:
     """The title is in quotation marks, by which the linker knows it again even if it is "It"."""
-    cells = {column: cell_text(cell) for column, cell in item.attributes.items()}
+    cells = {column: re.sub(r" ?\| ?", ", ", cell_text(cell)) for column, cell in item.attributes.items()}
     return (
         {"year": year_of(item) or ""}
         | cells
@@ -72,7 +79,7 @@ def check_template(text: str, metadata: Mapping[str, Any], columns: list[str]) -
     if (kind := template_kind(text, metadata)) is None:
         return False
     own = {OFFER: ["reason"], REASON: ["reason"], ANSWER: ["value", "attribute"]}.get(kind, [])
-    slots = [] if kind == NOTHING else ["item", *own, "id", "title", *columns]
+    slots = [] if kind in (UNLISTED, NOTHING) else ["item", *own, "id", "title", *columns]
     used = Template(0, kind, text, [], []).slots
     if wrong := [slot for slot in used if slot not in slots]:
         known = ", ".join(f"{{{slot}}}" for slot in slots) or "none"
@@ -118,12 +125,11 @@ def _in_part(part: Part, start: int) -> Iterator[Template]:
     for row in np.union1d(with_slot, part.labels.rows_with_any(COLUMN)).tolist():
         text, metadata = part.text(row), part.table["metadata"][row].as_py()
         if kind := template_kind(text, cells := json.loads(metadata or "{}")):
-            answers = [stemmed(name) for name in cell_text(cells.get("answers")).split("|") if name.strip()]
+            answers = [name for name in cell_text(cells.get("answers")).split("|") if name.strip()]
             yield Template(start + row, kind, text, answers, list(map(_cue, prompts_in(metadata))))
 
 
-def _cue(prompt: str) -> re.Pattern[str]:
+def _cue(prompt: str) -> Cue:
     """A * stands for up to six words."""
-    return re.compile(
-        r"\b" + r"(?: \S+){0,6} ".join(re.escape(stemmed(part)) for part in prompt.split("*")) + r"\b"
-    )
+    pattern = r"(?: \S+){0,6} ".join(re.escape(stemmed(part)) for part in prompt.split("*"))
+    return Cue(re.compile(rf"\b{pattern}\b"), stemmed(prompt).split())

@@ -24,7 +24,7 @@ from retriever.engine.limits import MOST_EXPLAINED, MOST_REPLIES, SHORTLIST
 from retriever.engine.offers import offer_items
 from retriever.engine.prompts import PromptBonus
 from retriever.engine.queries import Answer, Query, Reply, Turn
-from retriever.engine.templates import Templates
+from retriever.engine.templates import UNLISTED, Templates
 from retriever.items.limits import Limit
 from retriever.models.checks import as_persona, as_texts
 from retriever.models.model import Context, Model
@@ -105,10 +105,10 @@ class Snapshot:
         started, chosen, advice, milliseconds = perf_counter(), Chosen(), None, dict(shared)
         if self.recommender:
             advice = Advice(self.model, self.bank, self.recommender, self.templates, turn, context)
-            if advice.act != Act.TALK:
-                chosen = (
-                    offer_items(advice, found.rows) if advice.act == Act.OFFER else answer_question(advice)
-                )
+            if advice.act == Act.OFFER:
+                chosen = offer_items(advice, found.rows)
+            elif advice.act != Act.TALK:
+                chosen = answer_question(advice) if advice.act == Act.ANSWER else advice.fixed(UNLISTED)
             milliseconds["recommend"], started = 1000 * (perf_counter() - started), perf_counter()
         chosen = chosen or self._plain(turn, context, found, advice)
         milliseconds["rerank"] = 1000 * (perf_counter() - started)

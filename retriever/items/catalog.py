@@ -48,9 +48,13 @@ class Catalog:
         self.offered = Allowed(self.states == OFFERED, self.starts)
         self._has_replaced = bool((self.states == REPLACED).any())
         self.stance_weights: dict[str, float] = json.loads(artifact.path(STANCE).read_bytes())
-        filled, numbers = (_counts(artifact.info, name) for name in ("columns", "numbers"))
-        self.columns = catalog_columns(artifact.info)
-        self.numeric_columns = [column for column in filled if 2 * numbers[column] > filled[column]]
+        filled, numbers = _filled(artifact.info), number_records(artifact.info)
+        self.columns = list(filled)
+        self.units: dict[str, str] = {  # of the columns that are mostly numbers
+            column: record["unit"]
+            for column, record in numbers.items()
+            if 2 * record["count"] > filled[column]
+        }
         self.item = lru_cache(maxsize=4096)(_Rows(self.shelves, self.starts).item)
 
     def __len__(self) -> int:
@@ -83,7 +87,9 @@ class Catalog:
         return next((int(found[key][0]) for key in keys if len(found.get(key, ())) == 1), None)
 
     def numbers(self, column: str) -> NDArray[np.float64]:
-        return np.concatenate([shelf.numbers(column) for shelf in self.shelves])
+        """Each row's least and greatest value, which are the same unless its cell is a range."""
+        runs = [shelf.numbers(column) for shelf in self.shelves]
+        return runs[0] if len(runs) == 1 else np.concatenate(runs)
 
     def search(self, query: Floats, count: int, among: Allowed) -> Rows:
         """The items whose vectors have the highest inner product."""
@@ -108,11 +114,19 @@ class Catalog:
 
 def catalog_columns(info: dict[str, Any]) -> list[str]:
     """From the record of a folder that has a catalogue."""
-    return list(_counts(info, "columns"))
+    return list(_filled(info))
 
 
-def _counts(info: dict[str, Any], name: str) -> Counter[str]:
-    return sum((Counter(shelf[name]) for shelf in info["catalog"]["shelves"]), Counter())
+def number_records(info: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    records: dict[str, dict[str, Any]] = {}
+    for shelf in info["catalog"]["shelves"]:
+        for column, record in shelf["numbers"].items():
+            records[column] = record | {"count": record["count"] + records.get(column, {}).get("count", 0)}
+    return records
+
+
+def _filled(info: dict[str, Any]) -> Counter[str]:
+    return sum((Counter(shelf["columns"]) for shelf in info["catalog"]["shelves"]), Counter())
 
 
 class _Rows:

@@ -39,6 +39,7 @@ DEFAULT_WEIGHTS = {
     **{f"before={word}": 2.1 for word in _TAKING.split()},
     **{f"before={word}": -2.0 for word in ("a", "an", "any", "some", "my")},
     "after=by": 2.1,
+    **dict.fromkeys(("name is _", "i am _", "before=im"), -12.0),
 }
 
 
@@ -82,6 +83,8 @@ def _class(forms: list[str], rarities: Sequence[float]) -> str:
         return "function"
     if len(forms) == 1 and forms[0].isdigit() and len(forms[0]) < 4:
         return "number"
+    if any(not form.isalpha() and not form.isdigit() for form in forms):
+        return "words"  # a model number
     if _everyday().issuperset(forms) and len(forms) < 4:
         return "everyday" if len(forms) == 1 else "phrase"
     if len(content) > 1 or len(forms) > 2:

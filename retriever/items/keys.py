@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from corpora.catalog.cells import cell_text, number_in, values_in
+from corpora.catalog.cells import amount_in, cell_text, truth_in, values_in
 from corpora.catalog.item import Item
 from corpora.names import name_key
 from retriever.items.words import FUNCTION_WORDS, content_stems, forms_in, stem
@@ -18,16 +18,19 @@ _ARTICLES = ("the", "a", "an")
 _QUALIFIER = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]$")
 _INVERTED = re.compile(r"(.+), (The|An?)")
 _SUBTITLE = re.compile(r": | [-–—] |; or,? ", re.IGNORECASE)
+_MODEL = re.compile(r"(?<![\w-])(?=[\w-]{0,20}\d)[A-Z][A-Z\d-]{2,20}\b")  # such as WH-1000XM5
+_TAIL = re.compile(r"[A-Z]{2,}\d+$")
 _MOST_CHARACTERS = 2000  # of one cell that are searched
 
 
 class Name(NamedTuple):
-    kind: str  # full, bare (without its article) or part (one side of a colon)
+    kind: str  # full, bare (without its article or maker) or part (a model number, or one side of a colon)
     words: int
 
 
-def names_of(title: str, year: str | None) -> dict[str, Name]:
+def names_of(item: Item) -> dict[str, Name]:
     """The ways to type a title, by their words run together: "spider man" is "Spider-Man"."""
+    title, year = item.title, year_of(item)
     written = [("full", title)]
     if (qualifier := _QUALIFIER.search(title)) and qualifier.start():
         written.append(("full", title := title[: qualifier.start()]))
@@ -35,6 +38,10 @@ def names_of(title: str, year: str | None) -> dict[str, Name]:
         written.append(("full", title := f"{inverted[2]} {inverted[1]}"))
     if len(parts := _SUBTITLE.split(title)) > 1:
         written += [("part", part) for part in (parts[0], parts[-1]) if part is parts[0] or " " in part]
+    for maker in (cell for cell in item.attributes.values() if isinstance(cell, str)):
+        if title.startswith(f"{maker} "):
+            written.append(("bare", title.removeprefix(maker)))
+    written += [("part", code) for model in _MODEL.findall(title) for code in (model, *_TAIL.findall(model))]
     names: dict[str, Name] = {}
     for kind, text in written:
         forms = forms_in(text)[:MOST_NAME_WORDS]
@@ -59,7 +66,8 @@ def entity_key(forms: Iterable[str]) -> str:
 
 
 def value_key(column: str, value: str) -> str:
-    return f"{VALUE}{column}\0{name_key(value)}"
+    value = {True: "yes", False: "no", None: value}[truth_in(value) if column != "title" else None]
+    return f"{VALUE}{column}\0{name_key(value).rstrip('.')}"
 
 
 class Entity(NamedTuple):
@@ -70,15 +78,26 @@ class Entity(NamedTuple):
 
 def entities_of(item: Item) -> list[Entity]:
     """Its links and its attributes' values, but for numbers and prose."""
-    values = [(column, value) for column, cell in item.attributes.items() for value in values_in(cell)]
+    values = [
+        (column, value)
+        for column, cell in item.attributes.items()
+        if not amount_in(cell)
+        for value in _values(column, cell)
+    ]
     named = ((_entity(name)[0], relation, name) for relation, name in values + item.links)
     return [Entity(*entity) for entity in named if entity[0]]
+
+
+def _values(column: str, cell: Any) -> list[str]:
+    """A "yes" under "wireless" makes that a value."""
+    truth = truth_in(cell)
+    return values_in(cell) if truth is None else [column] * truth
 
 
 def keys_of(item: Item) -> set[str]:
     forms = forms_in(item.title)
     keys = {ID + item.id, ID + (item.graph_id or item.id), value_key("title", item.title)}
-    keys.update(NAME + name for name in names_of(item.title, year_of(item)))
+    keys.update(NAME + name for name in names_of(item))
     keys.update(SPELLING + form for form in forms)
     keys.update(STEM + word for word in content_stems(forms))
     for column, cell in item.attributes.items():
@@ -95,9 +114,9 @@ def _cell_keys(column: str, cell: Any) -> tuple[str, ...]:
     def keys() -> Iterator[str]:
         text, values = cell_text(cell)[:_MOST_CHARACTERS], values_in(cell)
         yield from (COLUMN + column, *(value_key(column, value) for value in (text, *values)))
-        if number_in(cell) is None:
+        if amount_in(cell) is None:
             yield from (STEM + word for word in content_stems(forms_in(text)))
-            for value in values:
+            for value in _values(column, cell):
                 yield from _entity(value)
 
     return tuple(keys())

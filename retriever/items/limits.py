@@ -1,6 +1,5 @@
 """Hard limits on the items that may be recommended: values that an attribute must have, and ranges."""
 
-import math
 import operator
 from collections.abc import Iterable, Mapping
 from threading import Lock
@@ -9,13 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from cachetools import LRUCache
 
-from corpora.catalog.cells import cell_text, number_in
+from corpora.catalog.cells import amount_in, cell_text, truth_in
 from corpora.errors import InputError
 from corpora.layouts.fields import column_key
 from corpora.names import choices, quoted
 from indexes.codes import Mask
 from retriever.items.catalog import Allowed, Catalog
 from retriever.items.keys import COLUMN, ID, value_key
+from retriever.items.measures import conversion
 from retriever.models.checks import as_texts
 
 PREFIX = "item."  # tells an item's column from a reply's of the same name
@@ -31,7 +31,7 @@ class Limit(NamedTuple):
     test: str  # a comparison with `number`, or whether the item has any of the `keys`
     number: float = 0
     keys: tuple[str, ...] = ()
-    numbers: tuple[float, ...] = ()  # values that pass however they are written, as 10 does for "10.00"
+    numbers: tuple[float, ...] = ()  # values that pass however they are written: 3 for "3.00" or "2-4"
 
 
 class Limits:
@@ -59,11 +59,9 @@ class Limits:
             if isinstance(wanted, Mapping | list | tuple | set) and not wanted:
                 raise InputError(f"The filter on {quoted(name)} has no value. Give one, or leave it out.")
             if isinstance(wanted, Mapping):
-                limits += [self._bound(column, test, bound) for test, bound in wanted.items()]
+                limits += self._range(column, wanted)
             else:
-                limits.append(
-                    self._values(column, wanted if isinstance(wanted, list | tuple | set) else [wanted])
-                )
+                limits.append(self._values(column, wanted))
         return limits
 
     def allowed(self, limits: Iterable[Limit]) -> Allowed:
@@ -79,42 +77,64 @@ class Limits:
                     self._cache[key] = allowed
         return allowed
 
+    def _range(self, column: str, wanted: Mapping[Any, Any]) -> list[Limit]:
+        limits = [self._bound(column, test, bound) for test, bound in wanted.items()]
+        lows, highs = ([limit.number for limit in limits if limit.test[0] == side] for side in "><")
+        if lows and highs and max(lows) > min(highs):
+            raise InputError(f"The range of {quoted(column)} starts above its end. Swap the two numbers.")
+        return limits
+
     def _bound(self, column: str, test: Any, bound: Any) -> Limit:
-        if (test := _NAMES.get(test, test)) not in _COMPARISONS:
-            raise InputError(f"The range of {quoted(column)} has {test!r}. Use min, max, <, <=, > or >=.")
-        if column not in self._catalog.numeric_columns:
+        if (test := _NAMES.get(test, test)) == "!=":
+            limit = self._values(column, bound)
+            return limit._replace(test=NONE_OF if limit.test == ONE_OF else ONE_OF)
+        if test not in _COMPARISONS:
+            raise InputError(
+                f"The filter on {quoted(column)} has {quoted(str(test))}. Use min, max, <, >, <=, >= or !=."
+            )
+        if column not in self._catalog.units:
             raise InputError(
                 f"The column {quoted(column)} holds no numbers, so it takes no range. Give a value."
             )
-        if (number := number_in(bound)) is None or not math.isfinite(number):
+        if (number := self._number(column, bound)) is None:
             raise InputError(f"The range of {quoted(column)} ends at {quoted(str(bound))}. Give a number.")
         return Limit(column, test, number)
 
-    def _values(self, column: str, wanted: Iterable[Any]) -> Limit:
-        values = as_texts(map(cell_text, wanted), "where")
-        keys = [ID + value if column == "id" else value_key(column, value) for value in values]
-        if column in self._catalog.numeric_columns:
-            numbers = tuple(number for value in values if (number := number_in(value)) is not None)
+    def _number(self, column: str, value: Any) -> float | None:
+        """In the column's unit."""
+        amount = amount_in(value)
+        factor = amount and amount.low == amount.high and conversion(amount.unit, self._catalog.units[column])
+        return amount.low * factor if amount and factor else None
+
+    def _values(self, column: str, wanted: Any) -> Limit:
+        values = as_texts(
+            map(cell_text, wanted if isinstance(wanted, list | tuple | set) else [wanted]), "where"
+        )
+        if column in self._catalog.units:
+            numbers = tuple(number for value in values if (number := self._number(column, value)) is not None)
             if len(numbers) == len(values):
                 return Limit(column, ONE_OF, numbers=numbers)
         if values == [""]:
             return Limit(column, NONE_OF, keys=(COLUMN + column,))
+        keys = [ID + value if column == "id" else value_key(column, value) for value in values]
         found = self._catalog.find(keys)
         for key, value in zip(keys, values, strict=True):
-            if key not in found:
+            if key not in found and truth_in(value) is None:
                 raise InputError(
                     f"No item has {quoted(value)} in the column {quoted(column)}. Check the spelling."
                 )
         return Limit(column, ONE_OF, keys=tuple(keys))
 
     def _passing(self, limit: Limit) -> Mask:
-        """An item whose cell is blank passes no range."""
-        if limit.test in _COMPARISONS:
-            passes: Mask = _COMPARISONS[limit.test](self._catalog.numbers(limit.column), limit.number)
-            return passes
-        if limit.numbers:
-            return np.isin(self._catalog.numbers(limit.column), limit.numbers)
+        """A cell that is a range must lie wholly within a bound, and a blank one passes none."""
         passes = np.zeros(len(self._catalog), np.bool_)
+        if limit.test in _COMPARISONS:
+            passes |= _COMPARISONS[limit.test](
+                self._catalog.numbers(limit.column)[:, int(limit.test[0] == "<")], limit.number
+            )
+        for number in limit.numbers:
+            low, high = self._catalog.numbers(limit.column).T
+            passes |= (low <= number) & (number <= high)
         for rows in self._catalog.find(limit.keys).values():
             passes[rows] = True
-        return passes if limit.test == ONE_OF else ~passes
+        return ~passes if limit.test == NONE_OF else passes

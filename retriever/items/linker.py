@@ -21,7 +21,6 @@ from retriever.items.keys import (
     Name,
     names_of,
     value_key,
-    year_of,
 )
 from retriever.items.stance import stances
 from retriever.items.words import FUNCTION_WORDS, Rarity, Word, forms_in, one_edit_away, stem, words_in
@@ -69,7 +68,7 @@ class Linked(NamedTuple):
 
     def without(self, rows: Container[int] | None = None) -> "Linked":
         """With "that" for those items, or for all. Its `words` are still those of the whole text."""
-        text, items = self.text, []
+        text, items = self.text, list[Named]()
         for item in sorted(self.items, reverse=True):
             is_gone = rows is None or item.rows[0] in rows
             items.insert(0, item._replace(rows=()) if is_gone else item)
@@ -123,7 +122,7 @@ class Linker:
         forms = [word.form for word in words]
         for row, name in mentions:
             item = self.catalog.item(row)
-            wanted = {"".join(forms_in(name))} | names_of(item.title, year_of(item)).keys()
+            wanted = {"".join(forms_in(name))} | names_of(item).keys()
             spans = [(first, last) for key, first, last in _runs(forms, MOST_NAME_WORDS + 1) if key in wanted]
             first, last = max(spans, key=lambda span: len("".join(forms[slice(*span)])), default=(0, 0))
             forms[first:last] = ["\0"] * (last - first)
@@ -167,7 +166,7 @@ class Linker:
             ranked = []
             for row in rows[:_MOST_NAMESAKES].tolist():
                 item = self.catalog.item(row)
-                name = names_of(item.title, year_of(item)).get(key, Name("part", 0))
+                name = names_of(item).get(key, Name("part", 0))
                 ranked.append(
                     (_KIND_PENALTY[name.kind] - self.weights.get(POPULARITY + item.id, 0), row, name)
                 )

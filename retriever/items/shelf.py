@@ -29,7 +29,7 @@ class Shelf:
         self.segment, self.postings = Segment.load(artifact, info), Postings(artifact, name)
         self.thesaurus = Thesaurus(artifact, name, info["width"])
         self._numbers = {
-            column: map_array(artifact.path(f"{name}/{NUMBERS.format(place)}"), "<f8")
+            column: map_array(artifact.path(f"{name}/{NUMBERS.format(place)}"), "<f8").reshape(-1, 2)
             for place, column in enumerate(info["numbers"])
         }
 
@@ -44,5 +44,5 @@ class Shelf:
             yield from map(decode_item, chunk.to_pylist())
 
     def numbers(self, column: str) -> NDArray[np.float64]:
-        """NaN where a cell is blank or no number."""
-        return self._numbers[column] if column in self._numbers else np.full(len(self), np.nan)
+        """Each row's least and greatest value: NaN where a cell is blank or no number."""
+        return self._numbers[column] if column in self._numbers else np.broadcast_to(np.nan, (len(self), 2))

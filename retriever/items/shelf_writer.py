@@ -1,24 +1,24 @@
 """Writes one shelf of a catalogue, from the items of earlier shelves and from new ones."""
 
-from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 import msgspec
-import numpy as np
 import pyarrow as pa
 
-from corpora.catalog.cells import cell_text, number_in
+from corpora.catalog.cells import amount_in, cell_text, truth_in
 from corpora.catalog.item import Item
 from corpora.drafts import Draft
 from corpora.progress import progress
 from indexes.arrays import append_array, map_table
 from indexes.codes import Mask
 from indexes.writer import SegmentWriter
+from retriever.items.catalog import number_records
 from retriever.items.intents import example_requests
 from retriever.items.keys import keys_of, year_of
+from retriever.items.numbers import NumberColumn
 from retriever.items.postings import PostingsWriter
 from retriever.items.shelf import NUMBERS, ROWS, Shelf, decode_item
 from retriever.items.thesaurus import write_thesaurus
@@ -34,7 +34,11 @@ _LINKS_DESCRIBED = 8
 
 def description(item: Item) -> str:
     """What the encoder reads. Short cells come first, since it stops at its limit."""
-    cells = [cell_text(cell) for cell in item.attributes.values() if number_in(cell) is None]
+    cells = [
+        column if truth_in(cell) else cell_text(cell)
+        for column, cell in item.attributes.items()
+        if not amount_in(cell) and truth_in(cell) is not False
+    ]
     cells = [cell for cell in cells if "://" not in cell] or [
         name for _, name in item.links[:_LINKS_DESCRIBED]
     ]
@@ -86,28 +90,25 @@ class _Facts:
         self._postings, self._count = PostingsWriter(), 0
         self._columns: Counter[str] = Counter()
         self.forms: Counter[str] = Counter()
-        self._numbers: defaultdict[str, tuple[array[int], array[float]]] = defaultdict(
-            lambda: (array("q"), array("d"))
-        )
+        self._numbers: defaultdict[str, NumberColumn] = defaultdict(NumberColumn)
 
     def add(self, item: Item) -> None:
         self._postings.add_row(keys_of(item))
         cells = {"year": year} | item.attributes if (year := year_of(item)) else item.attributes
         self._columns.update(cells.keys())
         for column, cell in cells.items():
-            if (number := number_in(cell)) is not None:
-                self._numbers[column][0].append(self._count)
-                self._numbers[column][1].append(number)
+            if amount := amount_in(cell):
+                self._numbers[column].add(self._count, amount)
         if self._count < _WORDS_SAMPLED:
             self.forms.update(forms_in(description(item)))
         self._count += 1
 
     def write(self, draft: Draft, name: str) -> dict[str, Any]:
+        earlier = number_records(draft.info) if "catalog" in draft.info else {}
         self._postings.write(draft, name)
         self._postings = PostingsWriter()  # frees their memory before the vectors need it
-        for place, (rows, numbers) in enumerate(self._numbers.values()):
-            column = np.full(self._count, np.nan)
-            column[np.asarray(rows)] = numbers
-            append_array(draft.path(f"{name}/{NUMBERS.format(place)}"), column, "<f8")
-        counts = {column: len(rows) for column, (rows, _) in self._numbers.items()}
-        return {"columns": dict(self._columns), "numbers": counts}
+        records = {}
+        for place, (column, numbers) in enumerate(self._numbers.items()):
+            values, records[column] = numbers.finish(column, self._count, earlier.get(column))
+            append_array(draft.path(f"{name}/{NUMBERS.format(place)}"), values, "<f8")
+        return {"columns": dict(self._columns), "numbers": records}

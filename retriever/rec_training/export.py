@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -63,11 +63,11 @@ class Ensemble(nn.Module):
 
 
 def export_head(members: Sequence[Member], course: Course, path: Path) -> None:
-    talk = course.lessons[0].talk
+    talk: list[Any] = list(course.lessons[0].talk)
     sizes = {"turns": 5, "mentions": 7}  # distinct, so that the tracer takes no two axes for one
     axes = ["turns"] * 3 + ["mentions"] * 3
     sample = tuple(
-        torch.from_numpy(part).new_zeros(sizes[axis], *np.shape(part)[1:])
+        torch.from_numpy(part).new_zeros(sizes[axis], *part.shape[1:])
         for part, axis in zip(talk, axes, strict=True)
     )
     graph = to_onnx(

@@ -28,6 +28,7 @@ class Weights(NamedTuple):
     word: float = 0.3
     synonym: float = 0.25
     entity: float = 1
+    kind: float = 3  # for having what was asked for by name, however common that is
     alike: float = 8
     shared: float = 0.4
     dislike: float = 0.7
@@ -60,7 +61,10 @@ class Content:
             for key in shared:
                 keys[key] += weights.shared * taste * min(1, (4 / len(shared)) ** 0.5)
         found = sorted(catalog.find(list(keys)).items(), key=lambda pair: len(pair[1]))
-        self._keys = [(rows, keys[key] * log(1 + len(catalog) / len(rows))) for key, rows in found]
+        self._keys = [
+            (rows, keys[key] * log(1 + len(catalog) / len(rows)) + weights.kind * wishes.entities.get(key, 0))
+            for key, rows in found
+        ]
         self.matched = {key: len(rows) for key, rows in found if keys[key] > 0}
 
     def _add_meanings(

@@ -30,7 +30,7 @@ GRAPH, VOCABULARY, LINKER, TEMPLATES = (
 
 _TURNS_READ = 24
 _MOST_PROFILE = 8  # sentences
-_AVERSION, _NOISE = 1.0, 0.3
+_NOISE = 0.3  # a smaller gain in log-chance makes no neighbour
 _SILENCE = Linked("", [], [], [], {})
 _COMMON = 0.004  # a word with more than this share of all words tells less
 
@@ -87,9 +87,8 @@ class Head:
         unnamed = self._read(
             *([one.without(disliked) for one in own] for own in (wishes.turns, wishes.profile))
         )
-        return outlook._replace(
-            new=unnamed.new - _AVERSION * np.maximum(outlook.new - unnamed.new - _NOISE, 0)
-        )
+        added = (outlook.new - unnamed.new - _NOISE).clip(0)
+        return outlook._replace(new=(unnamed.new - added).astype(np.float32))
 
     def _read(self, turns: Sequence[Linked], profile: Sequence[Linked]) -> Outlook:
         """The profile is read as the user's first words."""

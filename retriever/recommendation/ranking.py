@@ -33,7 +33,7 @@ class Recommended:
 class Blend(NamedTuple):
     """How the head's scores are mixed with the others. Chosen on ReDial's valid split."""
 
-    content: Weights = Weights(meaning=0, word=0.2, entity=0.15, alike=0, shared=0)
+    content: Weights = Weights(meaning=0, word=0.2, entity=0.15, kind=0, alike=0, shared=0)
     repeat: float = -0.35
     item: float = 2  # these three are added to a reply's score
     reply: float = 2
@@ -92,6 +92,8 @@ class Ranking:
 
     def best(self, count: int, exact: bool = False) -> Found:
         barred = np.array(list(self.wishes.known), np.int64)
+        if self.wishes.spoken.extreme:
+            return self._extremes(*self.wishes.spoken.extreme, count, barred)
         rows = self._candidates(count + len(barred), exact)
         rows = rows[~np.isin(rows, barred)] if len(barred) else rows
         return Found.best_of(rows, self.scores(rows), count)
@@ -116,6 +118,20 @@ class Ranking:
         )
         because = reason(self.catalog, self.wishes, self.content, item, self.head is not None)
         return Recommended(item.id, item.title, score, because, dict(item.attributes))
+
+    def _extremes(self, column: str, sign: int, count: int, barred: Rows) -> Found:
+        """For "the cheapest mystery": in that order, among the items of the kinds last asked for."""
+        values = sign * self.catalog.numbers(column)[:, int(sign > 0)]
+        passes = self.allowed.mask & ~np.isnan(values)
+        passes[barred] = False
+        latest = max(self.wishes.entities.values(), default=0)
+        for rows in self.catalog.find(
+            [key for key, weight in self.wishes.entities.items() if weight == latest > 0]
+        ).values():
+            if passes[rows].any():
+                passes &= np.bincount(rows, minlength=len(passes)) > 0
+        rows = np.flatnonzero(passes)[best(values[passes].astype(np.float32), count)]
+        return Found(rows, -np.arange(len(rows), dtype=np.float32))
 
     def _candidates(self, count: int, exact: bool) -> Rows:
         if exact:

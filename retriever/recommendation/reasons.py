@@ -8,7 +8,8 @@ from corpora.catalog.cells import cell_text
 from corpora.catalog.item import Item
 from retriever.items.catalog import Catalog
 from retriever.items.keys import STEM, Entity, entities_of, year_of
-from retriever.items.words import content_stems, forms_in, stem, words_in
+from retriever.items.stance import cues_in
+from retriever.items.words import FUNCTION_WORDS, content_stems, forms_in, stem, words_in
 from retriever.recommendation.content import Content
 from retriever.recommendation.wishes import Wishes
 
@@ -42,7 +43,13 @@ def _clauses(catalog: Catalog, wishes: Wishes, content: Content, item: Item) -> 
     for row in sorted(wishes.tastes, key=lambda row: -wishes.tastes[row])[:3]:
         other = catalog.item(row)
         theirs = {entity.key for entity in entities_of(other)}
-        if wishes.tastes[row] > 0 and (shared := [entity for entity in entities if entity.key in theirs]):
+        if wishes.tastes[row] > 0 and (
+            shared := [
+                entity
+                for entity in entities
+                if entity.key in theirs and entity.name != entity.relation and entity not in asked
+            ]
+        ):
             best = min(
                 shared,
                 key=lambda entity: (entity.relation not in item.attributes, content.matched[entity.key]),
@@ -52,9 +59,11 @@ def _clauses(catalog: Catalog, wishes: Wishes, content: Content, item: Item) -> 
             yield f"it shares its {trait} with “{other.title}”, which you {verb}"
             break
     yield from islice(_matching_words(catalog, wishes, content, item, asked), 1)
-    for column in dict.fromkeys(limit.column for limit in wishes.limits if limit.column):
+    for column in dict.fromkeys(
+        filter(None, [*wishes.spoken.columns, *(limit.column for limit in wishes.limits)])
+    ):
         if cell := cell_text(item.attributes.get(column, year_of(item) if column == "year" else None)):
-            yield f"it has {cell} {column}" if column.endswith("s") else f"its {column} is {cell}"
+            yield f"it has {cell} {column}" if column in ("pages", "stars") else _cell(column, cell)
 
 
 def _matching_words(
@@ -72,18 +81,25 @@ def _matching_words(
             if written := next(
                 (text[at:end] for form, at, end in words_in(text) if stem(form) == word), None
             ):
-                is_short = column != "title" and text.count(" ") < 4
+                is_short = column != "title" and text.count(" ") < 2
                 yield (
-                    f"its {column} is {text}"
+                    _cell(column, text)
                     if is_short
-                    else f"its {column} mentions ‘{_POSSESSIVE.sub('', written)}’"
+                    else f"its {_label(column)} mentions ‘{_POSSESSIVE.sub('', written)}’"
                 )
 
 
 def _fact(item: Item, entity: Entity) -> str:
     if cell_text(item.attributes.get(entity.relation)) == entity.name:
-        return f"its {entity.relation} is {entity.name}"
-    return f"it has {entity.name} as {_label(entity.relation)}"
+        return _cell(entity.relation, entity.name)
+    if entity.name == entity.relation:
+        return f"it is listed as {_label(entity.name)}"
+    return _cell(entity.relation, entity.name, "includes")
+
+
+def _cell(column: str, text: str, verb: str = "is") -> str:
+    is_noun = FUNCTION_WORDS.isdisjoint(forms_in(column)) and not column.endswith(("s", "ing"))
+    return f"its {_label(column)} {verb} {text}" if is_noun else f"it has {text} under ‘{_label(column)}’"
 
 
 def _label(relation: str) -> str:
@@ -95,5 +111,7 @@ def _label(relation: str) -> str:
 
 
 def _is_quotable(sentence: str) -> bool:
-    is_whole = sentence[0].isupper() and sentence.endswith((".", "!"))
+    is_whole = (
+        set(cues_in(forms_in(sentence))) == {1} and sentence[0].isupper() and sentence.endswith((".", "!"))
+    )
     return is_whole and len(sentence) <= _LONGEST_QUOTE and not any(mark in sentence for mark in '"“”<>')

@@ -74,7 +74,7 @@ class Recommender:
         )
 
     def ranking(self, turns: list[Linked], profile: list[Linked], limits: Iterable[Limit] = ()) -> Ranking:
-        wishes = read_wishes(self.linker, turns, profile)
+        wishes = read_wishes(self.catalog, turns, profile)
         wishes.limits += limits
         allowed = self.limits.allowed(wishes.limits)
         return Ranking(self.catalog, self.model.encoder, self.head, wishes, allowed, self.weights, self.blend)

@@ -1,6 +1,6 @@
 """A vector for every item and entity, from its id, its text, its edges and its reviews."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -26,7 +26,8 @@ class Knowledge(NamedTuple):
     node_count: int
 
     def to(self, device: str) -> "Knowledge":
-        return self._make(part.to(device) if isinstance(part, Tensor) else part for part in self)
+        parts: list[Any] = [part.to(device) if isinstance(part, Tensor) else part for part in self]
+        return Knowledge(*parts)
 
 
 class Nodes(NamedTuple):

@@ -1,6 +1,6 @@
 """The bodies of the engine's own routes."""
 
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, StrictBool, Tag
 
@@ -17,7 +17,9 @@ OneOrMany = Annotated[
 
 Value = str | bool | int | float | None
 Values = Annotated[list[Value], Field(min_length=1, max_length=limits.FILTER_VALUES)]
-Range = dict[Literal["min", "max", "<", "<=", ">", ">="], float | str]
+Range = Annotated[
+    dict[str, Value | Values], Field(max_length=7, description="From min, max, <, >, <=, >= or !=.")
+]
 Where = Annotated[
     dict[str, OneOrMany[Value | Range, Values]] | None,
     Field(

@@ -87,8 +87,8 @@ def test_a_predictor_fitted_to_ratings_judges_words_that_no_list_has(write, tmp_
     with from_catalog(tmp_path, model) as recommender:
         sides = [polarity(recommender.linker.read(f"Dracula is {word}").items[0].stance) for word, _ in words]
         assert sides == [LIKED, DISLIKED]
-        (item,) = recommender.recommend(["Anything?"])
-        assert item.because.startswith("a reviewer wrote: “Part ") and "mesmerising" in item.because
+        (praised, *_), (blamed, *_) = recommender.catalog.item(0).praise, recommender.catalog.item(0).blame
+        assert "mesmerising" in praised and "turgid" in blamed
 
 
 @pytest.mark.parametrize(
@@ -110,6 +110,6 @@ def test_a_predictor_fitted_to_ratings_judges_words_that_no_list_has(write, tmp_
     ],
 )
 def test_typed_ranges_become_limits(text, limits):
-    assert sorted(spoken_limits(text, ["year", "pages", "price"], None)[0]) == sorted(
+    assert sorted(spoken_limits(text, {"year": "", "pages": "pages", "price": ""})[0]) == sorted(
         Limit(*one) for one in limits
     )

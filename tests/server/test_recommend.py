@@ -35,4 +35,4 @@ def test_bad_requests_name_their_fault(shop_server, starter_server):
 
     assert "has no catalogue" in refusal(starter_server)
     assert "Did you mean 'price'" in refusal(shop_server, where={"prize": 3})
-    assert "where" in refusal(shop_server, where={"price": {"under": 3}})
+    assert "Use min, max" in refusal(shop_server, where={"price": {"under": 3}})
