@@ -6,11 +6,15 @@ python -m benchmarks.catalog FOLDER [--items N]
 import csv
 import random
 import time
+from functools import partial
 from pathlib import Path
 
+import faiss
 import numpy as np
+import torch
 import typer
 
+from benchmarks import peer
 from benchmarks.common import report, run_python, run_retriever
 from benchmarks.shop import read_messages
 from benchmarks.turns import milliseconds
@@ -49,6 +53,11 @@ def write_items(path: Path, count: int) -> None:
             table.writerow([f"{number:010}", title, author, genre, rng.randrange(1800, 2020), price])
 
 
+def peer_search(encoder, flat, history: list[str]) -> object:
+    """The usual stack: encode what the user said, and scan."""
+    return flat.search(encoder.encode([" ".join(history[::-2])], normalize_embeddings=True), 5)
+
+
 def main(folder: Path, items: int = 1_000_000) -> None:
     table, index = folder / "items.csv", folder / "index"
     if not index.exists():
@@ -79,6 +88,10 @@ def main(folder: Path, items: int = 1_000_000) -> None:
             history, recommend=True, where={"price": {"max": 10}}
         ),
     }
+    flat = faiss.IndexFlatIP(384)  # a scan's time does not depend on the values
+    flat.add(np.random.default_rng(0).standard_normal((items, flat.d), np.float32))
+    for name, dtype in (("float32", torch.float32), ("bfloat16", torch.bfloat16)):
+        runs[f"peer, {name}"] = partial(peer_search, peer.encoder(dtype), flat)
     for name, times in milliseconds({name: (run, requests) for name, run in runs.items()}).items():
         report(name, **times)
     recalls = []

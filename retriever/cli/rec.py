@@ -52,6 +52,9 @@ def train(
         int, Option(min=1, max=16, help="Of the ensemble. Each adds to a turn's time.")
     ] = _DEFAULT.members,
     epochs: Annotated[int, Option(min=1)] = _DEFAULT.epochs,
+    half_life: Annotated[
+        float, Option(min=0.01, help="A dialogue's weight halves over this share of the data, going back.")
+    ] = _DEFAULT.half_life,
     seed: Annotated[int, Option(min=0, max=2**31)] = 0,
     device: Annotated[Literal["auto", "cpu", "cuda"], Option()] = "auto",
     format: Format = None,
@@ -70,7 +73,7 @@ def train(
     parts = tuple(
         part for part in PARTS if part in (*DEFAULT_PARTS, *(add or ())) and part not in (without or ())
     )
-    config = HeadConfig(parts, members=members, epochs=epochs, seed=seed)
+    config = HeadConfig(parts, members=members, epochs=epochs, half_life=half_life, seed=seed)
     held_out = held_out_dialogues(valid, None, format, for_training=learn_valid) if valid else []
     also = held_out if learn_valid else []
     record = train_recommender(

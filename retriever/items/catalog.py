@@ -16,7 +16,7 @@ from corpora.catalog.item import Item
 from indexes.arrays import map_array
 from indexes.codes import Codes, Floats, Mask, Rows
 from indexes.segment import Found, Subset
-from retriever.items.keys import ID, NAME, value_key
+from retriever.items.keys import ID, NAME, Entity, entities_of, value_key
 from retriever.items.shelf import FOLDER, Shelf
 from retriever.items.words import forms_in
 
@@ -55,7 +55,8 @@ class Catalog:
             for column, record in numbers.items()
             if 2 * record["count"] > filled[column]
         }
-        self.item = lru_cache(maxsize=4096)(_Rows(self.shelves, self.starts).item)
+        rows = _Rows(self.shelves, self.starts)
+        self.item, self.entities = lru_cache(maxsize=4096)(rows.item), lru_cache(maxsize=1024)(rows.entities)
 
     def __len__(self) -> int:
         return self.starts[-1]
@@ -138,3 +139,11 @@ class _Rows:
     def item(self, row: int) -> Item:
         number = bisect_right(self._starts, row) - 1
         return self._shelves[number].item(row - self._starts[number])
+
+    def entities(self, row: int) -> dict[str, Entity]:
+        """By key: those one step away, each under the first relation that has it."""
+        found: dict[str, Entity] = {}
+        for entity in entities_of(self.item(row)):
+            if "/" not in entity.relation:
+                found.setdefault(entity.key, entity)
+        return found

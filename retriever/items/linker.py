@@ -26,11 +26,11 @@ from retriever.items.stance import stances
 from retriever.items.words import FUNCTION_WORDS, Rarity, Word, forms_in, one_edit_away, stem, words_in
 
 _MOST_ENTITY_WORDS = 5
-_MOST_NAMESAKES = 50
+_MOST_NAMESAKES, _MOST_COPIES = 50, 5000  # that are compared; that have the very same title
 _MOST_TYPOS = 8  # in one text
 _TYPO_LETTERS = range(4, 20)
 _KIND_PENALTY = {"full": 0.0, "bare": 1.0, "part": 2.5}
-_QUOTED = re.compile("“([^“”]+)”")
+_QUOTED = re.compile("“((?:[^“”]|“[^“”]*”)+)”")
 
 
 class Candidate(NamedTuple):
@@ -99,9 +99,7 @@ class Linker:
         if linked is None:
             words = words_in(text)
             corrected = self._corrections(words)
-            linked = self._complete(
-                text, words, self._chosen(self.candidates(text, words, corrected)), corrected
-            )
+            linked = self._complete(text, words, self._items(text, words, corrected), corrected)
             with self._lock:
                 self._read[text] = linked
         return linked
@@ -111,7 +109,7 @@ class Linker:
         with self._lock:
             items = self._replies.get(text := text[:MOST_CHARACTERS])
         if items is None:
-            items = self._chosen(self.candidates(text, words_in(text), {}))
+            items = self._items(text, words_in(text), {})
             with self._lock:
                 self._replies[text] = items
         return items
@@ -135,29 +133,34 @@ class Linker:
         corrected = self._corrections(words) if corrected is None else corrected
         runs = _runs_with_corrections([word.form for word in words], corrected, MOST_NAME_WORDS + 1)
         found = self.catalog.find([NAME + key for key, *_ in runs])
-        quoted = {match.start(1): match[1] for match in _QUOTED.finditer(text)}
         candidates = []
         for key, first, last, is_typo in runs:
             if NAME + key in found:
                 rows, name = self._namesakes(key, found[NAME + key])
-                if (title := quoted.get(words[first].start)) and len(rows) > 1:  # as the engine writes them
-                    rows = self._with_title(title, rows)
                 rarities = [self.rarity.of(word.form) for word in words[first:last]]
                 facts = evidence(text, words, first, last, key, name, rarities, is_typo)
                 candidates.append(Candidate(first, last, rows, facts))
         return candidates
 
-    def _with_title(self, title: str, rows: tuple[int, ...]) -> tuple[int, ...]:
-        exact = next(iter(self.catalog.find([value_key("title", title)]).values()), None)
-        return rows if exact is None else tuple(exact[:_MOST_NAMESAKES].tolist())
-
-    def _chosen(self, candidates: list[Candidate]) -> list[Named]:
-        scored = [(sum(self.weights.get(fact, 0) for fact in one.evidence), one) for one in candidates]
-        likely = sorted(
-            (pair for pair in scored if pair[0] > 0),
-            key=lambda pair: (pair[1].first - pair[1].last, -pair[0]),
+    def _items(self, text: str, words: list[Word], corrected: Mapping[int, list[str]]) -> list[Named]:
+        """The longest of the likely candidates that overlap."""
+        scored = (
+            (sum(self.weights.get(fact, 0) for fact in one.evidence), one)
+            for one in self.candidates(text, words, corrected)
         )
-        return sorted(Named(*one[:3]) for one in _apart(one for _, one in likely))
+        likely = sorted((one.first - one.last, -score, Named(*one[:3])) for score, one in scored if score > 0)
+        return sorted(_apart([*self._quoted(text, words), *(named for *_, named in likely)]))
+
+    def _quoted(self, text: str, words: list[Word]) -> Iterator[Named]:
+        """Titles as the engine writes them, which it must know again whatever they are."""
+        for match in _QUOTED.finditer(text):
+            for rows in self.catalog.find([value_key("title", match[1])]).values():
+                inside = [
+                    at for at, word in enumerate(words) if match.start() < word.start < match.end()
+                ] or [0]
+                yield Named(
+                    inside[0], inside[-1] + bool(forms_in(match[1])), tuple(rows[:_MOST_COPIES].tolist())
+                )
 
     def _namesakes(self, key: str, rows: NDArray[Any]) -> tuple[tuple[int, ...], Name]:
         with self._lock:

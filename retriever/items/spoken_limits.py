@@ -50,6 +50,11 @@ _OPPOSITE = {"<": ">=", ">": "<="}
 _DENIED = re.compile(r"\b(?:no|not|nothing|never|dont|cant|wont|cannot)\b(?: (?!but|and)\w+){0,4} ?$")
 _AN_AGE = re.compile(r"\b(?:kids?|child|children|boys?|girls?|ages?|aged|someone|people|readers?|im|am)$")
 _A_SETTING = re.compile(r"\b(?:set|my|her|his)\b")
+_A_LIFE = re.compile(  # what is said of oneself, unless a wish follows
+    r"\b(?:(?:i|we|ive|weve) (?:\w+ )?(?:was|were|been|had|have|own|lived?|work|worked|moved|married)"
+    r"|born|grew)\b(?!.*\b(?:looking|hoping|thinking|want\w*|need|prefer|something|anything|budget)\b)"
+)
+_MONEY = re.compile("|".join(map(re.escape, PRICE.units)))
 
 
 def spoken_limits(text: str, units: Units) -> tuple[list[Limit], str]:
@@ -61,7 +66,8 @@ def spoken_limits(text: str, units: Units) -> tuple[list[Limit], str]:
             lead = " ".join(
                 forms_in(re.split(r"[.,;!?]\s", rest[max(0, match.start() - 80) : match.start()])[-1])
             )
-            if found := list(reading(match, lead, units)):
+            is_own_story = _A_LIFE.search(lead) and not _MONEY.search(match[0])
+            if not is_own_story and (found := list(reading(match, lead, units))):
                 limits += found
                 rest = rest[: match.start()] + " " * len(match[0]) + rest[match.end() :]
     return limits, " ".join(rest.split()) if limits else text

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from indexes.codes import Floats, Rows
 from retriever.items.catalog import Allowed, Catalog
-from retriever.items.keys import STEM, entities_of
+from retriever.items.keys import STEM
 from retriever.models.encoding import TextEncoder
 from retriever.recommendation.wishes import Wishes
 
@@ -40,7 +40,7 @@ class Content:
     def __init__(
         self, catalog: Catalog, encoder: TextEncoder | None, wishes: Wishes, weights: Weights
     ) -> None:
-        """Beside a head, which reads the messages itself, it takes no `encoder`."""
+        """Beside a head, which reads the messages and their items itself, it takes no `encoder`."""
         self._catalog, self._is_alone = catalog, encoder is not None
         self._query = np.zeros(catalog.shelves[0].info["width"], np.float32)
         keys: defaultdict[str, float] = defaultdict(float)
@@ -52,12 +52,10 @@ class Content:
                 keys[STEM + word] = weights.word * (message.weight if sign > 0 else _RULED_OUT)
         for key, weight in wishes.entities.items():
             keys[key] += weights.entity * weight
-        for row, taste in list(wishes.tastes.items())[-_MOST_TASTES:]:
+        for row, taste in list(wishes.tastes.items())[-_MOST_TASTES:] if encoder else ():
             taste = taste if taste > 0 else weights.dislike * taste
             self._query += weights.alike * taste * catalog.vectors(np.array([row]))[0]
-            shared = list(dict.fromkeys(entity.key for entity in entities_of(catalog.item(row))))[
-                :_MOST_SHARED
-            ]
+            shared = list(catalog.entities(row))[:_MOST_SHARED]
             for key in shared:
                 keys[key] += weights.shared * taste * min(1, (4 / len(shared)) ** 0.5)
         found = sorted(catalog.find(list(keys)).items(), key=lambda pair: len(pair[1]))
@@ -78,12 +76,10 @@ class Content:
         for message, memory in zip(messages, memories[len(words) :], strict=True):
             self._query += weights.meaning * message.weight * memory.vector
         for weight, memory in zip(words.values(), memories, strict=False):
-            for word, likeness in chain(
-                *(shelf.thesaurus.nearest(memory.vector) for shelf in self._catalog.shelves)
-            ):
-                if (gain := weights.synonym * weight * (likeness - _UNLIKE) / (1 - _UNLIKE)) > keys.get(
-                    STEM + word, 0
-                ):
+            by_shelf = (shelf.thesaurus.nearest(memory.vector) for shelf in self._catalog.shelves)
+            for word, likeness in chain(*by_shelf):
+                gain = weights.synonym * weight * (likeness - _UNLIKE) / (1 - _UNLIKE)
+                if gain > keys.get(STEM + word, 0):
                     keys[STEM + word] = gain
                 if likeness > _SYNONYM:
                     self.asked.add(word)

@@ -19,6 +19,7 @@ from retriever.recommendation.reasons import reason
 from retriever.recommendation.wishes import Wishes
 
 _SPARE = 100  # of the head's best, since the catalogue's scores reorder them
+_LEARNT, _NEAREST = "it fits what people suggest in such conversations", "it is the nearest match that I have"
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +34,7 @@ class Recommended:
 class Blend(NamedTuple):
     """How the head's scores are mixed with the others. Chosen on ReDial's valid split."""
 
-    content: Weights = Weights(meaning=0, word=0.2, entity=0.15, kind=0, alike=0, shared=0)
+    content: Weights = Weights(word=0.2, entity=0.15, kind=0)
     repeat: float = -0.35
     item: float = 2  # these three are added to a reply's score
     reply: float = 2
@@ -112,11 +113,9 @@ class Ranking:
         return scores
 
     def recommended(self, row: int, score: float | None = None) -> Recommended:
-        item, score = (
-            self.catalog.item(row),
-            float(self.scores(np.array([row]))[0]) if score is None else score,
-        )
-        because = reason(self.catalog, self.wishes, self.content, item, self.head is not None)
+        item = self.catalog.item(row)
+        score = float(self.scores(np.array([row]))[0]) if score is None else score
+        because = reason(self.catalog, self.wishes, self.content, row) or (_LEARNT if self.head else _NEAREST)
         return Recommended(item.id, item.title, score, because, dict(item.attributes))
 
     def _extremes(self, column: str, sign: int, count: int, barred: Rows) -> Found:

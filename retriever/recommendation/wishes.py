@@ -19,7 +19,7 @@ _MERELY_NAMED = 0.7  # the weight of an item that is named without a stance
 _ASKING = """already anybody cheapest better buy cheaper different dollar expensive find give idea instead
 kind longer look need newer next older pricey read recommend recommendation seen shorter show similar sort
 stock story suggest suggestion tell thing try type watch"""
-_ASKING_STEMS = frozenset(map(stem, f"{_ASKING} {KINDS}".replace(" play", "").split()))
+_ASKING_STEMS = frozenset(map(stem, f"{_ASKING} {KINDS}".split())) - {"play"}  # which is a genre too
 _QUESTION = re.compile(r"(?:\w+ ){0,2}(?:whats?|whos?|whose|when|where|why|which|how|is|was|does|did|tell)\b")
 
 
@@ -139,8 +139,8 @@ def _message(linked: Linked, rest: str, weight: float) -> Message:
     inside = {at for item in linked.items for at in range(item.first, item.last)}
     words, kept, left = dict[str, tuple[str, float]](), [], rest.lower()
     for at, (form, start, end) in enumerate(linked.words):
-        typed, is_genre = linked.text[start:end], form == "love" and linked.text[end : end + 5] == " stor"
-        if at not in inside and (is_telling(form) or is_genre) and typed.lower() in left:
+        typed = linked.text[start:end]
+        if at not in inside and is_telling(form) and typed.lower() in left:
             sign = -1.0 if is_ruled_out(linked.text, linked.words, at) else 1.0
             words |= {stem(one): (typed, sign) for one in (form, *linked.corrected.get(at, ())[:1])}
             kept += [typed] * (sign > 0)

@@ -70,3 +70,18 @@ def test_a_question_is_no_wish_and_having_it_asks_for_another(engine):
     history += [engine.reply(history)[0].text, "Another, please"]
     assert [item.id for item in engine.recommender.recommend(history)] == ["03"]
     assert engine.reply([*history[:2], "I own that"])[0].items[0].id == "03"
+
+
+def test_no_title_is_too_odd_to_be_known_again(write, tmp_path):
+    titles = ["!!!", "It", "a", "C++", "The “Real” Thing", "(500) Days", "the " * 30 + "end", "Hello", "1"]
+    build_index(
+        [],
+        tmp_path / "index",
+        catalog=write("odd.jsonl", [{"id": n, "title": title} for n, title in enumerate(titles)]),
+    )
+    engine, history, offered = Engine.load(tmp_path / "index"), [], []
+    for _ in titles:
+        (reply,) = engine.reply([*history, "Another"], k=1, recommend=True)
+        history += ["Another", reply.text]
+        offered.append(reply.items[0].title)
+    assert sorted(offered) == sorted(titles)

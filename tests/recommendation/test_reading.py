@@ -102,6 +102,9 @@ def test_a_predictor_fitted_to_ratings_judges_words_that_no_list_has(write, tmp_
         ("between 5 and 10 dollars", [("price", ">=", 5), ("price", "<=", 10)]),
         ("published after 1900", [("year", ">", 1900)]),
         ("from the 1920s", [("year", ">=", 1920), ("year", "<", 1930)]),
+        ("I was hoping for one from after 1900", [("year", ">", 1900)]),
+        ("I have less than $5", [("price", "<", 5)]),
+        *[(text, []) for text in ("I've lived here since 2010", "I grew up in the 90s", "I have over 20")],
         ("less than 12", [("price", "<", 12)]),
         *[
             (text, [])
