@@ -13,7 +13,7 @@ PARTS = {
     "neighbours": "co-occurrence and likeness of the items mentioned",
     "repeats": "an explicit decision between a repeat and a new item",
 }
-DEFAULT_PARTS = tuple(PARTS)
+DEFAULT_PARTS = tuple(part for part in PARTS if part != "fusion")  # the best on ReDial's valid split
 
 
 @dataclass(frozen=True)
