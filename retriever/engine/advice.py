@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from corpora.cores import spread
 from indexes.codes import Floats, Rows
 from retriever.engine.acts import Act, Heard, choose_act
 from retriever.engine.bank import Bank
@@ -17,6 +18,8 @@ from retriever.recommendation.ranking import Ranking, Recommended
 from retriever.recommendation.recommender import Recommender
 
 Chosen = list[tuple[int, Reply]]  # with their rows, best first
+
+_SPARE_REPLIES = 8
 
 
 @dataclass
@@ -56,6 +59,18 @@ class Advice:
         if not self._heard:
             return Act.OFFER if self.turn.query.recommend else Act.TALK
         return choose_act(self._heard, lambda: self.asked)
+
+    def look_ahead(self, shortlist: Rows) -> None:
+        """Runs the head, if it will be needed, while another core links the shortlist's best."""
+        if self.ranking.head and (self.turn.query.recommend or (self._heard and self._heard.is_on_topic)):
+            rows = [row for row in self.likeliest(shortlist) if row not in self.templates.by_row]
+            linking = map(self.recommender.linker.items_in, map(self.bank.text, rows))
+            list(spread(lambda work: work(), [lambda: self.ranking.outlook, lambda: list(linking)]))
+
+    def likeliest(self, shortlist: Rows) -> list[int]:
+        """The replies that may be offered for their own items."""
+        rows: list[int] = shortlist[: self.turn.query.k + _SPARE_REPLIES].tolist()
+        return rows
 
     def is_plain(self, row: int, text: str) -> bool:
         """Any other line is only said when it is chosen for its items."""

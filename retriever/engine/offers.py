@@ -15,7 +15,6 @@ from retriever.engine.templates import NOTHING, slot_values, stemmed
 from retriever.items.stance import DISLIKED, polarity
 
 _TEMPLATES_RERANKED = 12
-_REPLIES_LINKED = 8  # of the shortlist's best, besides `k`
 _SPARE_ITEMS = 20  # for templates with slots that not every item fills
 
 
@@ -30,15 +29,12 @@ def offer_items(advice: Advice, shortlist: Rows) -> Chosen:
     items = ranking.best(query.k + _SPARE_ITEMS, query.exact)
     if not len(items.rows):
         return advice.fixed(NOTHING)
-    naming, templates = dict(_naming(advice, shortlist[: query.k + _REPLIES_LINKED])), _templates(advice)
+    naming, templates = dict(_naming(advice, advice.likeliest(shortlist))), _templates(advice)
     if not (rows := sorted([*naming, *templates])):
         return []
     # Item scores count from the best one, so that a reply's score keeps its usual size.
-    scores = dict(
-        zip(
-            rows, (advice.scores(np.array(rows)) - ranking.blend.item * items.scores[0]).tolist(), strict=True
-        )
-    )
+    by_reply = advice.scores(np.array(rows)) - ranking.blend.item * items.scores[0]
+    scores = dict(zip(rows, by_reply.tolist(), strict=True))
     offers = list(islice(_filled(advice, {row: scores[row] for row in templates}, items), query.k))
     if naming:
         bonuses = ranking.item_bonuses(list(naming.values())).tolist()
@@ -49,10 +45,10 @@ def offer_items(advice: Advice, shortlist: Rows) -> Chosen:
     return [_said(advice, offer) for offer in sorted(offers, key=lambda offer: -offer.score)[: query.k]]
 
 
-def _naming(advice: Advice, rows: Rows) -> Iterator[tuple[int, list[int]]]:
+def _naming(advice: Advice, rows: list[int]) -> Iterator[tuple[int, list[int]]]:
     """Replies whose items may all be recommended, and that speak against none."""
     linker, turn = advice.recommender.linker, advice.turn
-    for row in rows.tolist():
+    for row in rows:
         if row not in advice.templates.by_row and (named := linker.items_in(text := advice.bank.text(row))):
             items = list(dict.fromkeys(item.rows[0] for item in named))
             if (
@@ -68,10 +64,8 @@ def _templates(advice: Advice) -> list[int]:
     rows, vectors = advice.templates.offer_rows, advice.templates.offer_vectors
     if vectors is None:
         return []
-    passes, heard = (
-        advice.bank.passes(rows, advice.turn.among),
-        list(map(stemmed, advice.turn.history[-2::-2])),
-    )
+    passes = advice.bank.passes(rows, advice.turn.among)
+    heard = list(map(stemmed, advice.turn.history[-2::-2]))
     scores = vectors @ (advice.context.query + advice.ranking.reply_query)
     likeliest = rows[passes][best(scores[passes], _TEMPLATES_RERANKED + len(heard))].tolist()
     uses = {row: sum(map(advice.templates.by_row[row].is_in, heard)) for row in likeliest}
@@ -93,10 +87,8 @@ def _filled(advice: Advice, scores: dict[int, float], items: Found) -> Iterator[
 
 
 def _said(advice: Advice, offer: _Offer) -> tuple[int, Reply]:
-    items, text = (
-        [advice.ranking.recommended(*pair) for pair in offer.items.items()],
-        advice.bank.text(offer.row),
-    )
+    items = [advice.ranking.recommended(*pair) for pair in offer.items.items()]
+    text = advice.bank.text(offer.row)
     if template := advice.templates.by_row.get(offer.row):
         values = slot_values(advice.recommender.catalog.item(next(iter(offer.items))))
         text = template.filled(values | {"reason": items[0].because}) or text

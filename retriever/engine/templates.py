@@ -18,7 +18,7 @@ from retriever.engine.filters import Selection
 from retriever.engine.part import Part
 from retriever.engine.prompts import prompts_in
 from retriever.items.keys import year_of
-from retriever.items.words import forms_in, stem
+from retriever.items.words import stems_in
 
 COLUMN, ITEM_SLOT = "template", "{item}"
 KINDS = ("offer", "answer", "reason", "unknown", "gone", "unlisted", "nothing")
@@ -44,7 +44,7 @@ class Template(NamedTuple):
 
     @property
     def slots(self) -> list[str]:
-        return [column_key(name) for name in _SLOT.findall(self.text)]
+        return _slots(self.text)
 
     def is_in(self, turn: str) -> bool:
         """Whether a `stemmed` turn has all the words between its slots."""
@@ -59,7 +59,10 @@ class Template(NamedTuple):
 
 def slot_values(item: Item) -> dict[str, str]:
     """The title is in quotation marks, by which the linker knows it again even if it is "It"."""
-    cells = {column: re.sub(r" ?\| ?", ", ", cell_text(cell)) for column, cell in item.attributes.items()}
+    cells = {
+        column: cell_text(cell).replace(" | ", "|").replace("|", ", ")
+        for column, cell in item.attributes.items()
+    }
     return (
         {"year": year_of(item) or ""}
         | cells
@@ -89,9 +92,13 @@ def check_template(text: str, metadata: Mapping[str, Any], columns: list[str]) -
     return True
 
 
-@lru_cache(maxsize=1024)
 def stemmed(text: str) -> str:
-    return " ".join(map(stem, forms_in(text)))
+    return " ".join(stems_in(text))
+
+
+@lru_cache(maxsize=4096)
+def _slots(text: str) -> list[str]:
+    return [column_key(name) for name in _SLOT.findall(text)]
 
 
 @lru_cache(maxsize=4096)

@@ -67,6 +67,8 @@ class Catalog:
 
     def find(self, keys: Sequence[str]) -> dict[str, NDArray[Any]]:
         """The rows, ascending, of those of the keys that have any."""
+        if not keys:
+            return {}
         found: dict[str, NDArray[Any]] = self.shelves[0].postings.find(keys)
         for shelf, start in zip(self.shelves[1:], self.starts[1:], strict=False):
             for key, rows in shelf.postings.find(keys).items():

@@ -17,7 +17,6 @@ from retriever.items.keys import (
     NAME,
     SPELLING,
     STEM,
-    YEAR,
     Name,
     names_of,
     value_key,
@@ -190,7 +189,7 @@ class Linker:
             and form not in FUNCTION_WORDS
             and not self.rarity.is_listed(form)
         }
-        known = self.catalog.find([SPELLING + form for form in odd.values()]) if odd else {}
+        known = self.catalog.find([SPELLING + form for form in odd.values()])
         corrected = {}
         for at, form in [pair for pair in odd.items() if SPELLING + pair[1] not in known][:_MOST_TYPOS]:
             if not self.catalog.find([STEM + stem(form)]) or form.endswith("s"):
@@ -204,15 +203,13 @@ class Linker:
     ) -> Linked:
         stems = [stem(word.form) for word in words]
         stemmed = {at: list(map(stem, forms)) for at, forms in corrected.items() if len(words[at].form) > 4}
-        runs = [
-            run
-            for run in _runs_with_corrections(stems, stemmed, _MOST_ENTITY_WORDS)
-            if any(word.form not in FUNCTION_WORDS for word in words[run[1] : run[2]])
-            and not YEAR.fullmatch(run[0])
-        ]
+        runs = _runs_with_corrections(stems, stemmed, _MOST_ENTITY_WORDS)
         found = self.catalog.find([ENTITY + key for key, *_ in runs])
         named = [
-            EntityNamed(first, last, ENTITY + key) for key, first, last, _ in runs if ENTITY + key in found
+            EntityNamed(first, last, ENTITY + key)
+            for key, first, last, _ in runs
+            if ENTITY + key in found
+            and not FUNCTION_WORDS.issuperset(word.form for word in words[first:last])
         ]
         spans = _apart([*items, *sorted(named, key=lambda one: one.first - one.last)])
         spans = sorted((one for one in spans if one.last), key=lambda one: one.first)

@@ -1,7 +1,7 @@
 """From keys to the rows that have them: sorted hashes, memory-mapped."""
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 
 import numpy as np
@@ -15,6 +15,10 @@ from indexes.arrays import append_array, map_array
 _FILES = {"keys.u64": "<u8", "key_offsets.i64": "<i8", "key_rows.i32": "<i4"}
 
 
+def _hashes(keys: Iterable[str]) -> Iterator[int]:
+    return map(xxh3_64_intdigest, map(str.encode, keys))
+
+
 class Postings:
     def __init__(self, artifact: Artifact, folder: str) -> None:
         self._keys, self._offsets, self._rows = (
@@ -23,7 +27,7 @@ class Postings:
 
     def find(self, keys: Sequence[str]) -> dict[str, NDArray[np.int32]]:
         """The rows, ascending, of those of the keys that have any."""
-        hashes = np.array([xxh3_64_intdigest(key.encode()) for key in keys], np.uint64)
+        hashes = np.fromiter(_hashes(keys), np.uint64, len(keys))
         places = self._keys.searchsorted(hashes)
         found = np.flatnonzero(self._keys.take(places, mode="clip") == hashes)
         starts, ends = (self._offsets[places[found] + side].tolist() for side in (0, 1))
@@ -37,7 +41,7 @@ class PostingsWriter:
         self._hashes, self._rows, self._count = array("Q"), array("i"), 0
 
     def add_row(self, keys: Iterable[str]) -> None:
-        self._hashes.extend(map(xxh3_64_intdigest, map(str.encode, keys)))
+        self._hashes.extend(_hashes(keys))
         self._rows.extend(repeat(self._count, len(self._hashes) - len(self._rows)))
         self._count += 1
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from functools import lru_cache, partial
 
 from corpora.catalog.cells import number_in
 from retriever.items.keys import YEAR
@@ -77,9 +77,18 @@ def comparisons(words: str, units: Units) -> list[tuple[str, str]]:
     """Pairs of a column and "less", "more", "least" or "most"."""
     return [
         (column, degree)
-        for measure, degree in _DEGREES
-        if _DEGREES[measure, degree].search(words) and (column := MEASURES[measure].column(list(units)))
+        for measure, degree in _degrees_in(words)
+        if (column := MEASURES[measure].column(list(units)))
     ]
+
+
+@lru_cache(maxsize=1024)
+def _degrees_in(words: str) -> list[tuple[int, str]]:
+    return (
+        [key for key, pattern in _DEGREES.items() if pattern.search(words)]
+        if _ANY_DEGREE.search(words)
+        else []
+    )
 
 
 def _in_digits(match: re.Match[str]) -> str:
@@ -171,6 +180,7 @@ _DEGREES = {
     for number, measure in enumerate(MEASURES)
     for degree in ("less", "more", "least", "most")
 }
+_ANY_DEGREE = re.compile(r"(?:er|est|too|more|most|less|least|rated)\b")  # a quick first look
 _RANGE = rf"(?:between\s+|from\s+)?{_amount()}?\s*(?:-|–|\bto\b|\band\b)\s*{_amount('other_')}{_END}"
 _PATTERNS: list[tuple[str, Reading]] = [
     (_RANGE, partial(_bounds, (">=", "<="))),

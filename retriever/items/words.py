@@ -10,6 +10,8 @@ from typing import NamedTuple
 import Stemmer
 from tokenizers import Tokenizer
 
+from corpora.repeats import MOST_CHARACTERS
+
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+(?:['’][^\W_]+|[\u0300-\u036f]+[^\W_]*)*|&")
 _SPELLED = "two three four five six seven eight nine ten eleven twelve"
 _SAME = {word: str(number) for number, word in enumerate(_SPELLED.split(), 2)}
@@ -51,6 +53,12 @@ def words_in(text: str) -> list[Word]:
 @lru_cache(maxsize=1 << 16)
 def stem(form: str) -> str:
     return str(_STEMMER.stemWord(form))
+
+
+@lru_cache(maxsize=4096)
+def stems_in(text: str) -> tuple[str, ...]:
+    """For texts that come up again and again, such as cells and templates."""
+    return tuple(map(stem, forms_in(text[:MOST_CHARACTERS])))
 
 
 def content_stems(forms: Iterable[str]) -> list[str]:

@@ -11,7 +11,7 @@ from corpora.artifacts import Artifact
 from indexes.codes import Floats, Rows
 from retriever.items.catalog import Catalog
 from retriever.items.linker import Linked
-from retriever.items.words import forms_in, stem
+from retriever.items.words import stems_in
 from retriever.models.encoding import TextEncoder
 from retriever.models.runtime import Runner, graph_runner
 from retriever.recommendation.inputs import (
@@ -104,7 +104,7 @@ class Head:
 
     def dullness(self, reply: str) -> float:
         """From 0 to 1: how much of a reply is words that nearly every reply has."""
-        shares = [self.trained.commonness.get(stem(form), 0) for form in forms_in(reply)]
+        shares = [self.trained.commonness.get(word, 0) for word in stems_in(reply)]
         return sum(shares) / len(shares) if shares else 1
 
 

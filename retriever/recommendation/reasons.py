@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain, islice
 
 from corpora.catalog.cells import cell_text
@@ -9,7 +10,7 @@ from corpora.catalog.item import Item
 from retriever.items.catalog import Catalog
 from retriever.items.keys import STEM, Entity, year_of
 from retriever.items.stance import cues_in
-from retriever.items.words import FUNCTION_WORDS, content_stems, forms_in, stem, words_in
+from retriever.items.words import FUNCTION_WORDS, content_stems, forms_in, stem, stems_in, words_in
 from retriever.recommendation.content import Content
 from retriever.recommendation.wishes import Wishes
 
@@ -63,7 +64,7 @@ def _matching_words(
     found = [
         (word not in typed, counts[word], column == "title", column, text[start:end])
         for column, text in (cells.items() if wanted else ())
-        if not wanted.isdisjoint(map(stem, forms_in(text)))
+        if not wanted.isdisjoint(stems_in(text))
         for form, start, end in words_in(text)
         if (word := stem(form)) in wanted
     ]
@@ -94,10 +95,12 @@ def _cell(column: str, text: str, verb: str = "is") -> str:
     return f"its {_label(column)} {verb} {text}" if is_noun else f"it has {text} under ‘{_label(column)}’"
 
 
+@lru_cache(maxsize=256)
 def _label(relation: str) -> str:
     return re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", relation).lower()
 
 
+@lru_cache(maxsize=4096)
 def _is_quotable(sentence: str) -> bool:
     """Whole, short, and plainly in favour."""
     return (

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from retriever.items.catalog import Catalog
@@ -103,6 +104,7 @@ def _is_calm(linked: Linked) -> bool:
     return all(abs(stance) < 1 for *_, stance in (*linked.items, *linked.entities))
 
 
+@lru_cache(maxsize=1 << 14)
 def is_telling(form: str) -> bool:
     return (
         form not in FUNCTION_WORDS
