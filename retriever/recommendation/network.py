@@ -123,7 +123,7 @@ class Reader(nn.Module):
         barred: Tensor | None = None,
     ) -> Prediction:
         """What follows turn `ends` of dialogue `rows`. `barred` is the gold template of each, if any."""
-        now = _at(read.turns.flatten(0, 1)[None], (rows * read.turns.shape[1] + ends)[None])[0]
+        now = embedding(rows * read.turns.shape[1] + ends, read.turns.flatten(0, 1))
         read = Read(*(part.index_select(0, rows) for part in read))
         ages = ends[:, None] - read.said_in
         is_said = (ages >= 0) & (read.nodes != PADDING)
@@ -131,11 +131,9 @@ class Reader(nn.Module):
         pairs = self._pairs(read, now, ages, is_said)
         outputs = self.from_pairs(pairs)
         # The first mention is padding, which takes the weight when nothing tells.
-        weights = (
-            outputs[..., :2].masked_fill(~is_said[..., None], MASKED) * (read.nodes != PADDING)[..., None]
-        )
-        is_slot = torch.arange(ages.shape[1], device=ages.device) == 0
-        weights = weights.masked_fill(~(is_said | is_slot)[..., None], MASKED).softmax(1).mT
+        is_pooled = is_said | (torch.arange(ages.shape[1], device=ages.device) == 0)
+        logits = (outputs[..., :2] * is_said[..., None]).masked_fill(~is_pooled[..., None], MASKED)
+        weights = logits.softmax(1).mT
         by_graph, by_reviews = (weights[:, :1] @ read.mentions)[:, 0], (weights[:, 1:] @ read.reviews)[:, 0]
         by_text = self._prompted(read, now, ends)
 
@@ -152,9 +150,8 @@ class Reader(nn.Module):
         query = self.to_query(self.drop(hidden)) + (self.direct * views[:, :2]).sum(1)
         repeat_logits = outputs[..., 2].masked_fill(~is_item, MASKED)
         likeliest = (repeat_logits.softmax(-1)[:, None] @ pairs)[:, 0] * is_item.any(-1, keepdim=True)
-        offers, repeats = self.decide(self.drop(torch.cat([now, by_text[:, _REPLY], likeliest], -1))).unbind(
-            -1
-        )
+        decisions = self.decide(self.drop(torch.cat([now, by_text[:, _REPLY], likeliest], -1)))
+        offers, repeats = decisions.unbind(-1)
         repeats = repeats + repeat_logits.logsumexp(-1)
         gates = outputs[..., 3:] * is_item[..., None]
         return Prediction(
@@ -178,10 +175,8 @@ class Reader(nn.Module):
         self, words: Tensor, said_in: Tensor, mentions: Tensor, in_turn: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Each turn's words, pooled, and the mentions. Each side gains the other, by their affinity."""
-        vectors, is_word = embedding(words, self.words), words != PADDING
-        weights = embedding(words, self.word_weights[:, None])[..., 0].sigmoid() * self.drop(
-            is_word.to(vectors.dtype)
-        )
+        vectors, is_kept = embedding(words, self.words), self.drop((words != PADDING).to(mentions.dtype))
+        weights = embedding(words, self.word_weights[:, None])[..., 0].sigmoid() * is_kept
         pooled = (weights[..., None, :] @ vectors)[..., 0, :]
         if "fusion" not in self.parts:
             return pooled, mentions
@@ -191,14 +186,12 @@ class Reader(nn.Module):
         return pooled, mentions + self.fused[1] * (affinity[..., None, :] @ beside)[..., 0, :]
 
     def _attend(self, states: Tensor, places: Tensor) -> Tensor:
-        queries, keys, values = torch.unflatten(self.heads(states), -1, (3, _HEADS, -1)).permute(
-            2, 0, 3, 1, 4
-        )
+        heads = torch.unflatten(self.heads(states), -1, (3, _HEADS, -1))
+        queries, keys, values = heads.permute(2, 0, 3, 1, 4)
         ages = places[:, None] - places
         logits = queries @ keys.mT * keys.shape[-1] ** -0.5 + _by_age(ages, self.head_ages).permute(2, 0, 1)
-        attended: Tensor = self.from_heads(
-            (logits.masked_fill(ages < 0, MASKED).softmax(-1) @ values).transpose(1, 2).flatten(2)
-        )
+        by_head = logits.masked_fill(ages < 0, MASKED).softmax(-1) @ values
+        attended: Tensor = self.from_heads(by_head.transpose(1, 2).flatten(2))
         return attended
 
     def _pairs(self, read: Read, now: Tensor, ages: Tensor, is_said: Tensor) -> Tensor:
