@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from corpora.cores import spread
 from indexes.codes import Floats, Rows
 from retriever.engine.acts import Act, Heard, choose_act
 from retriever.engine.bank import Bank
@@ -14,12 +13,11 @@ from retriever.engine.follow_ups import Asked, what_is_asked
 from retriever.engine.queries import Reply, Turn
 from retriever.engine.templates import ANSWER, ITEM_SLOT, REASON, Templates
 from retriever.models.model import Context, Model
+from retriever.models.replies import EncodedReplies
 from retriever.recommendation.ranking import Ranking, Recommended
 from retriever.recommendation.recommender import Recommender
 
 Chosen = list[tuple[int, Reply]]  # with their rows, best first
-
-_SPARE_REPLIES = 8
 
 
 @dataclass
@@ -60,29 +58,19 @@ class Advice:
             return Act.OFFER if self.turn.query.recommend else Act.TALK
         return choose_act(self._heard, lambda: self.asked)
 
-    def look_ahead(self, shortlist: Rows) -> None:
-        """Runs the head, if it will be needed, while another core links the shortlist's best."""
-        if self.ranking.head and (self.turn.query.recommend or (self._heard and self._heard.is_on_topic)):
-            rows = [row for row in self.likeliest(shortlist) if row not in self.templates.by_row]
-            linking = map(self.recommender.linker.items_in, map(self.bank.text, rows))
-            list(spread(lambda work: work(), [lambda: self.ranking.outlook, lambda: list(linking)]))
-
-    def likeliest(self, shortlist: Rows) -> list[int]:
-        """The replies that may be offered for their own items."""
-        rows: list[int] = shortlist[: self.turn.query.k + _SPARE_REPLIES].tolist()
-        return rows
-
     def is_plain(self, row: int, text: str) -> bool:
         """Any other line is only said when it is chosen for its items."""
         return row not in self.templates.by_row and not self.recommender.linker.items_in(text)
 
     def plain_bonuses(self, rows: Rows) -> Floats | float:
         """While the talk is of items, a head has its say in every reply."""
-        return self._bonuses(rows) if self.ranking.head and self._heard and self._heard.is_on_topic else 0.0
+        is_on_topic = self.ranking.head and self._heard and self._heard.is_on_topic
+        return self._bonuses(rows, self.bank.encoded(rows)) if is_on_topic else 0.0
 
     def scores(self, rows: Rows) -> Floats:
         """Of lines, ascending, before their items count."""
-        return self.model.match(self.context, self.bank.encoded(rows)) + self._bonuses(rows)
+        encoded = self.bank.encoded(rows)
+        return self.model.match(self.context, encoded) + self._bonuses(rows, encoded)
 
     def said(
         self, row: int, text: str, items: Iterable[Recommended] = (), score: float | None = None
@@ -96,6 +84,6 @@ class Advice:
         """A template that has no slots."""
         return [self.said(one.row, one.text) for one in self.templates.of_kind(kind, self.turn.among)[:1]]
 
-    def _bonuses(self, rows: Rows) -> Floats:
+    def _bonuses(self, rows: Rows, encoded: EncodedReplies) -> Floats:
         texts = (self.bank.text(row).replace(ITEM_SLOT, "") for row in rows.tolist())
-        return self.ranking.reply_bonuses(self.bank.encoded(rows).codes.vectors(), texts)
+        return self.ranking.reply_bonuses(encoded.codes.vectors(), texts)

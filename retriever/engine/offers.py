@@ -15,6 +15,7 @@ from retriever.engine.templates import NOTHING, slot_values, stemmed
 from retriever.items.stance import DISLIKED, polarity
 
 _TEMPLATES_RERANKED = 12
+_SPARE_REPLIES = 4  # of the shortlist's best that compete with the templates; linking each takes time
 _SPARE_ITEMS = 20  # for templates with slots that not every item fills
 
 
@@ -29,7 +30,8 @@ def offer_items(advice: Advice, shortlist: Rows) -> Chosen:
     items = ranking.best(query.k + _SPARE_ITEMS, query.exact)
     if not len(items.rows):
         return advice.fixed(NOTHING)
-    naming, templates = dict(_naming(advice, advice.likeliest(shortlist))), _templates(advice)
+    templates = _templates(advice)
+    naming = dict(_naming(advice, shortlist[: query.k + _SPARE_REPLIES] if templates else shortlist))
     if not (rows := sorted([*naming, *templates])):
         return []
     # Item scores count from the best one, so that a reply's score keeps its usual size.
@@ -42,21 +44,25 @@ def offer_items(advice: Advice, shortlist: Rows) -> Chosen:
             _Offer(scores[row] + bonus, row, dict.fromkeys(naming[row]))
             for row, bonus in zip(naming, bonuses, strict=True)
         ]
-    return [_said(advice, offer) for offer in sorted(offers, key=lambda offer: -offer.score)[: query.k]]
+    offers.sort(key=lambda offer: -offer.score)
+    sayable = (offer for offer in offers if offer.row not in naming or _may_say(advice, offer.row))
+    return [_said(advice, offer) for offer in islice(sayable, query.k)]
 
 
-def _naming(advice: Advice, rows: list[int]) -> Iterator[tuple[int, list[int]]]:
-    """Replies whose items may all be recommended, and that speak against none."""
-    linker, turn = advice.recommender.linker, advice.turn
-    for row in rows:
-        if row not in advice.templates.by_row and (named := linker.items_in(text := advice.bank.text(row))):
-            items = list(dict.fromkeys(item.rows[0] for item in named))
-            if (
-                all(map(advice.ranking.permits, items))
-                and all(polarity(item.stance) != DISLIKED for item in linker.read(text).items)
-                and (turn.query.allow_repeats or text not in Said(turn.history))
-            ):
+def _naming(advice: Advice, rows: Rows) -> Iterator[tuple[int, list[int]]]:
+    """Replies whose items may all be recommended."""
+    for row in rows.tolist():
+        if row not in advice.templates.by_row:
+            items = [item.rows[0] for item in advice.recommender.linker.items_in(advice.bank.text(row))]
+            if items and all(map(advice.ranking.permits, items)):
                 yield row, items
+
+
+def _may_say(advice: Advice, row: int) -> bool:
+    """Not if it speaks against an item, or repeats a turn."""
+    text, turn = advice.bank.text(row), advice.turn
+    is_against = any(polarity(item.stance) == DISLIKED for item in advice.recommender.linker.read(text).items)
+    return not is_against and (turn.query.allow_repeats or text not in Said(turn.history))
 
 
 def _templates(advice: Advice) -> list[int]:

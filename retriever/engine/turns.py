@@ -105,7 +105,6 @@ class Snapshot:
         started, chosen, advice, milliseconds = perf_counter(), Chosen(), None, dict(shared)
         if self.recommender:
             advice = Advice(self.model, self.bank, self.recommender, self.templates, turn, context)
-            advice.look_ahead(found.rows)
             if advice.act == Act.OFFER:
                 chosen = offer_items(advice, found.rows)
             elif advice.act != Act.TALK:

@@ -55,6 +55,10 @@ def names_of(item: Item) -> dict[str, Name]:
     return names
 
 
+def undated(title: str) -> str:
+    return _QUALIFIER.sub("", title)
+
+
 def year_of(item: Item) -> str | None:
     qualifier = _QUALIFIER.search(item.title)
     found = (qualifier[1] if qualifier else "", cell_text(item.attributes.get("year")))

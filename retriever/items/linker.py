@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from retriever.items.keys import (
     STEM,
     Name,
     names_of,
+    undated,
     value_key,
 )
 from retriever.items.stance import stances
@@ -98,7 +100,8 @@ class Linker:
         if linked is None:
             words = words_in(text)
             corrected = self._corrections(words)
-            linked = self._complete(text, words, self._items(text, words, corrected), corrected)
+            items = list(map(self._with_namesakes, self._items(text, words, corrected)))
+            linked = self._complete(text, words, items, corrected)
             with self._lock:
                 self._read[text] = linked
         return linked
@@ -149,6 +152,12 @@ class Linker:
         )
         likely = sorted((one.first - one.last, -score, Named(*one[:3])) for score, one in scored if score > 0)
         return sorted(_apart([*self._quoted(text, words), *(named for *_, named in likely)]))
+
+    def _with_namesakes(self, named: Named) -> Named:
+        """However exactly one was named: a catalogue may list "Jaws" beside "Jaws (1975)"."""
+        key = "".join(forms_in(undated(self.catalog.item(named.rows[0]).title)))
+        others = (self._namesakes(key, rows)[0] for rows in self.catalog.find([NAME + key]).values())
+        return named._replace(rows=tuple(dict.fromkeys(chain(named.rows, *others))))
 
     def _quoted(self, text: str, words: list[Word]) -> Iterator[Named]:
         """Titles as the engine writes them, which it must know again whatever they are."""

@@ -29,7 +29,7 @@ def reason(catalog: Catalog, wishes: Wishes, content: Content, row: int) -> str 
         islice(_shared(catalog, wishes, row, asked), 1),
         islice(_matching_words(len(catalog), wishes, content, item, asked), 1),
         _within_limits(wishes, item),
-        (f"a reviewer wrote: “{quote}”" for quote in islice(filter(_is_quotable, item.praise), 1)),
+        (f"a reviewer wrote: “{quote}”" for quote in islice(filter(_is_quotable, item.praise[:2]), 1)),
     )
     return ", and ".join(islice(clauses, 2)) or None
 
@@ -86,13 +86,22 @@ def _within_limits(wishes: Wishes, item: Item) -> Iterator[str]:
 def _fact(item: Item, entity: Entity) -> str:
     if entity.name == entity.relation:
         return f"it is listed as {_label(entity.name)}"
-    is_all = cell_text(item.attributes.get(entity.relation)) == entity.name
-    return _cell(entity.relation, entity.name, "is" if is_all else "includes")
+    if cell_text(item.attributes.get(entity.relation)) == entity.name or not _is_noun(entity.relation):
+        return _cell(entity.relation, entity.name)
+    return (
+        f"it has {entity.name} as {'an' if entity.relation[0] in 'aeiou' else 'a'} {_label(entity.relation)}"
+    )
 
 
-def _cell(column: str, text: str, verb: str = "is") -> str:
-    is_noun = FUNCTION_WORDS.isdisjoint(forms_in(column)) and not column.endswith(("s", "ing"))
-    return f"its {_label(column)} {verb} {text}" if is_noun else f"it has {text} under ‘{_label(column)}’"
+def _cell(column: str, text: str) -> str:
+    return (
+        f"its {_label(column)} is {text}" if _is_noun(column) else f"it has {text} under ‘{_label(column)}’"
+    )
+
+
+def _is_noun(column: str) -> bool:
+    """And singular, so that "its ... is" reads well."""
+    return FUNCTION_WORDS.isdisjoint(forms_in(column)) and not column.endswith(("s", "ing"))
 
 
 @lru_cache(maxsize=256)

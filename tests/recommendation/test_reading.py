@@ -49,6 +49,10 @@ def test_titles_link_however_they_are_typed_and_only_when_meant(linker, text, ti
     assert [linker.catalog.item(item.rows[0]).title for item in linker.read(text).items] == titles
 
 
+def test_an_exact_title_brings_its_namesakes(linker):
+    assert linker.read("Try “It (1990)”.").items[0].rows == (1, 0)
+
+
 def test_entities_link_through_a_typo(linker):
     linked = linker.read("anything with marlon branod?")
     assert [linked.written(entity) for entity in linked.entities] == ["marlon branod"]
