@@ -97,7 +97,8 @@ def _beside(text: str, words: Sequence[Word], at: int, step: int) -> list[str]:
     found: list[str] = []
     while len(found) < 2 and 0 <= at + step < len(words):
         gap = text[words[min(at, at + step)].end : words[max(at, at + step)].start]
-        found += ["."] if any(mark in gap for mark in ".!?\n") else [","] if "," in gap else []
+        if gap != " ":
+            found += ["."] if any(mark in gap for mark in ".!?\n") else [","] * ("," in gap)
         found.append(words[at := at + step].form)
     return [*found, ".", "."][:2]
 
@@ -113,10 +114,7 @@ def _has_telling_capitals(text: str, words: Sequence[Word], first: int, last: in
     def is_capital(word: Word) -> bool:
         return text[word.start].isupper() and not text.startswith(("I ", "I'", "I’"), word.start)
 
+    if not any(map(is_capital, words[first + opens : last])):
+        return False
     others = [*words[1:first], *words[last:]]
-    shouts = (
-        len(others) > 0
-        and all(map(is_capital, others))
-        and (len(others) > 1 or words[first].form in _SUBJECTS)
-    )
-    return any(map(is_capital, words[first + opens : last])) and not shouts
+    return not all(map(is_capital, others)) or len(others) < (1 if words[first].form in _SUBJECTS else 2)

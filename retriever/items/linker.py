@@ -1,8 +1,8 @@
 """Finds a catalogue's items and entities in typed text."""
 
 import re
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence, Set
+from itertools import accumulate, chain
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -32,6 +32,8 @@ _MOST_TYPOS = 8  # in one text
 _TYPO_LETTERS = range(4, 20)
 _KIND_PENALTY = {"full": 0.0, "bare": 1.0, "part": 2.5}
 _QUOTED = re.compile("“((?:[^“”]|“[^“”]*”)+)”")
+
+Run = tuple[str, int, int, bool]  # a key, its first word, one past its last, and whether one is corrected
 
 
 class Candidate(NamedTuple):
@@ -123,35 +125,41 @@ class Linker:
         for row, name in mentions:
             item = self.catalog.item(row)
             wanted = {"".join(forms_in(name))} | names_of(item).keys()
-            spans = [(first, last) for key, first, last in _runs(forms, MOST_NAME_WORDS + 1) if key in wanted]
+            spans = [
+                (first, last) for key, first, last, _ in _runs(forms, MOST_NAME_WORDS + 1) if key in wanted
+            ]
             first, last = max(spans, key=lambda span: len("".join(forms[slice(*span)])), default=(0, 0))
             forms[first:last] = ["\0"] * (last - first)
             items.append(Named(first, last, (row,)))
         return self._complete(text, words, sorted(items), {})
 
     def candidates(
-        self, text: str, words: list[Word], corrected: Mapping[int, list[str]] | None = None
-    ) -> list[Candidate]:
+        self,
+        text: str,
+        words: list[Word],
+        corrected: Mapping[int, list[str]] | None = None,
+        taken: Set[int] = frozenset(),
+    ) -> Iterator[Candidate]:
+        """The longest first, but for those that overlap `taken`, which may grow meanwhile."""
         corrected = self._corrections(words) if corrected is None else corrected
-        runs = _runs_with_corrections([word.form for word in words], corrected, MOST_NAME_WORDS + 1)
-        found = self.catalog.find([NAME + key for key, *_ in runs])
-        candidates = []
-        for key, first, last, is_typo in runs:
-            if NAME + key in found:
-                rows, name = self._namesakes(key, found[NAME + key])
+        runs = _runs([word.form for word in words], MOST_NAME_WORDS + 1, NAME, corrected)
+        found = self.catalog.find([run[0] for run in runs])
+        for key, first, last, is_typo in sorted((run for run in runs if run[0] in found), key=_shortness):
+            if taken.isdisjoint(range(first, last)):
+                rows, name = self._namesakes(key.removeprefix(NAME), found[key])
                 rarities = [self.rarity.of(word.form) for word in words[first:last]]
-                facts = evidence(text, words, first, last, key, name, rarities, is_typo)
-                candidates.append(Candidate(first, last, rows, facts))
-        return candidates
+                facts = evidence(text, words, first, last, key.removeprefix(NAME), name, rarities, is_typo)
+                yield Candidate(first, last, rows, facts)
 
     def _items(self, text: str, words: list[Word], corrected: Mapping[int, list[str]]) -> list[Named]:
-        """The longest of the likely candidates that overlap."""
-        scored = (
-            (sum(self.weights.get(fact, 0) for fact in one.evidence), one)
-            for one in self.candidates(text, words, corrected)
-        )
-        likely = sorted((one.first - one.last, -score, Named(*one[:3])) for score, one in scored if score > 0)
-        return sorted(_apart([*self._quoted(text, words), *(named for *_, named in likely)]))
+        """Of likely candidates that overlap, the longest."""
+        items = list(self._quoted(text, words))
+        taken = {at for item in items for at in range(item.first, item.last)}
+        for first, last, rows, facts in self.candidates(text, words, corrected, taken):
+            if sum(filter(None, map(self.weights.get, facts))) > 0:
+                items.append(Named(first, last, rows))
+                taken.update(range(first, last))
+        return sorted(items)
 
     def _with_namesakes(self, named: Named) -> Named:
         """However exactly one was named: a catalogue may list "Jaws" beside "Jaws (1975)"."""
@@ -212,13 +220,12 @@ class Linker:
     ) -> Linked:
         stems = [stem(word.form) for word in words]
         stemmed = {at: list(map(stem, forms)) for at, forms in corrected.items() if len(words[at].form) > 4}
-        runs = _runs_with_corrections(stems, stemmed, _MOST_ENTITY_WORDS)
-        found = self.catalog.find([ENTITY + key for key, *_ in runs])
+        runs = _runs(stems, _MOST_ENTITY_WORDS, ENTITY, stemmed)
+        found = self.catalog.find([run[0] for run in runs])
         named = [
-            EntityNamed(first, last, ENTITY + key)
+            EntityNamed(first, last, key)
             for key, first, last, _ in runs
-            if ENTITY + key in found
-            and not FUNCTION_WORDS.issuperset(word.form for word in words[first:last])
+            if key in found and not FUNCTION_WORDS.issuperset(word.form for word in words[first:last])
         ]
         spans = _apart([*items, *sorted(named, key=lambda one: one.first - one.last)])
         spans = sorted((one for one in spans if one.last), key=lambda one: one.first)
@@ -233,25 +240,27 @@ class Linker:
         )
 
 
-def _runs(forms: Sequence[str], longest: int) -> Iterator[tuple[str, int, int]]:
-    """Every stretch of words, run together."""
-    for first in range(len(forms)):
-        key = ""
-        for last, form in enumerate(forms[first : first + longest], first + 1):
-            key += form
-            yield key, first, last
-
-
-def _runs_with_corrections(
-    forms: list[str], corrected: Mapping[int, list[str]], longest: int
-) -> list[tuple[str, int, int, bool]]:
-    runs = [(*run, False) for run in _runs(forms, longest)]
-    for at, choices in corrected.items():
+def _runs(
+    forms: list[str], longest: int, prefix: str = "", corrected: Mapping[int, list[str]] | None = None
+) -> list[Run]:
+    """Every stretch of words, run together as a key; then those with one word corrected."""
+    runs = [
+        (key, first, last, False)
+        for first, form in enumerate(forms)
+        for last, key in enumerate(
+            accumulate(forms[first + 1 : first + longest], initial=prefix + form), first + 1
+        )
+    ]
+    for at, choices in (corrected or {}).items():
         start = max(0, at - longest + 1)
         for choice in choices:
-            near = _runs([*forms[start:at], choice, *forms[at + 1 : at + longest]], longest)
-            runs += [(key, start + i, start + j, True) for key, i, j in near if start + i <= at < start + j]
+            near = _runs([*forms[start:at], choice, *forms[at + 1 : at + longest]], longest, prefix)
+            runs += [(key, start + i, start + j, True) for key, i, j, _ in near if i <= at - start < j]
     return runs
+
+
+def _shortness(run: Run) -> int:
+    return run[1] - run[2]
 
 
 def _apart(spans: Iterable[Any]) -> list[Any]:

@@ -22,12 +22,12 @@ DENIALS = frozenset(_DENIAL.split())
 _RULING_OUT_PHRASES = (
     "anything but|other than|except|unlike|no|not|without|tired of|sick of|no more|different from"
 )
-_RULING_OUT = [tuple(phrase.split()) for phrase in f"{_RULING_OUT_PHRASES}|not a".split("|")]
+_RULING_OUT = {tuple(phrase.split()) for phrase in f"{_RULING_OUT_PHRASES}|not a".split("|")}
 _REFUSALS = frozenset(("except", "no", "not", "nothing", "without"))
 _NOT_FOR_ME = re.compile(r"\b(?:not|wasnt|isnt) (?:really )?(?:for me|my)\b")
 _TURNING = frozenset(("although", "but", "however", "though", "whereas"))
 _COPULAS = frozenset(("is", "isnt", "was", "wasnt", "were", "sucked", "sucks", "bored"))
-_STOP, _PAUSE = re.compile(r"[.!?;\n]"), re.compile(r"[,:]")
+_PAUSE = re.compile(r"[.!?;\n,:]")
 _REACH = 3  # words that a denial bears on
 _SURE = 0.6
 
@@ -78,7 +78,7 @@ def stances(
 ) -> list[float]:
     """From -1 to 1 for each of the `spans` of words, which are in order."""
     named = {at for first, last in spans for at in range(first, last)}
-    clauses = list(_clauses(text, words, named))
+    clauses = list(_clauses(text, words, named)) if spans else []
     result: list[float] = []
     for number, (first, last) in enumerate(spans):
         place = next(place for place, clause in enumerate(clauses) if first in clause)
@@ -88,9 +88,7 @@ def stances(
         last_before, first_after = cues_in(before)[-1:], cues_in(after)[:1]
         lead = tuple(word.form for word in words[max(0, first - 2) : first])
         found = first_after + last_before if after[:1] and after[0] in _COPULAS else last_before + first_after
-        if any(lead[-len(phrase) :] == phrase for phrase in _RULING_OUT) and not _follows_pause(
-            text, words, first
-        ):
+        if not _RULING_OUT.isdisjoint((lead, lead[-1:])) and not _follows_pause(text, words, first):
             found = [-1.0]
         elif (
             not found
@@ -109,14 +107,14 @@ def stances(
 def _follows_pause(text: str, words: Sequence[Word], first: int) -> bool:
     """As in "No, Dune"."""
     gap = text[words[first - 1].end : words[first].start]
-    return bool(_STOP.search(gap) or _PAUSE.search(gap))
+    return bool(_PAUSE.search(gap))
 
 
 def _clauses(text: str, words: Sequence[Word], named: set[int]) -> Iterator[range]:
     start = 0
     for at in range(1, len(words)):
         gap, is_inside = text[words[at - 1].end : words[at].start], at in named and at - 1 in named
-        breaks = _STOP.search(gap) or _PAUSE.search(gap) or (words[at].form in _TURNING and at not in named)
+        breaks = _PAUSE.search(gap) or (words[at].form in _TURNING and at not in named)
         if breaks and not is_inside:
             yield range(start, at)
             start = at
