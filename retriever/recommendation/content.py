@@ -3,19 +3,18 @@
 from collections import defaultdict
 from itertools import chain
 from math import log
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from indexes.codes import Floats, Rows
+from indexes.codes import Floats, Rows, best
 from retriever.items.catalog import Allowed, Catalog
 from retriever.items.keys import STEM
 from retriever.models.encoding import TextEncoder
 from retriever.recommendation.wishes import Wishes
 
-_NEAREST = 100
-_MOST_MATCHING = 2000  # candidates that come from keys, the rarest keys first
+_NEAREST = 300
+_MOST_COMPARED, _MOST_MATCHING, _BESIDE_HEAD = 100_000, 3000, 300  # of the rows that have keys
 _MOST_TASTES, _MOST_SHARED, _MOST_WORDS = 8, 24, 16
 _UNLIKE, _SYNONYM = 0.35, 0.65  # cosines between words
 _RULED_OUT = -5
@@ -85,15 +84,21 @@ class Content:
                     self.asked.add(word)
 
     def candidates(self, count: int, among: Allowed) -> Rows:
-        found: list[NDArray[Any]] = [np.empty(0, np.int64)]
-        if self._is_alone:
-            found.append(self._catalog.search(self._query, count + _NEAREST, among))
-        room = _MOST_MATCHING if self._is_alone else _NEAREST
+        """The nearest by their vectors, and the best by their keys."""
+        matching = self._best_matching(among, _MOST_MATCHING if self._is_alone else _BESIDE_HEAD)
+        if not self._is_alone:
+            return matching
+        return np.concatenate([matching, self._catalog.search(self._query, count + _NEAREST, among)])
+
+    def _best_matching(self, among: Allowed, count: int) -> Rows:
+        """Of the items that have one of the rarer keys."""
+        sums, found = np.zeros(len(self._catalog), np.float32), [np.empty(0, np.int32)]
         for rows, weight in self._keys:
-            if weight > 0 and room > 0 and len(rows) <= 50 * room:
-                found.append(rows[among.mask[rows]][:room])
-                room -= len(found[-1])
-        return np.concatenate(found)
+            sums[rows] += weight
+            if weight > 0 and sum(map(len, found)) < _MOST_COMPARED:
+                found.append(rows[among.mask[rows]][:_MOST_COMPARED])
+        rows = np.concatenate(found).astype(np.int64)
+        return rows[best(sums[rows], count)]
 
     def scores(self, rows: Rows) -> Floats:
         """Of `rows`, which are ascending."""
