@@ -35,7 +35,7 @@ class Partitions:
         sample = codes.vectors(rng.choice(count, min(count, lists * _SAMPLE_FOR_EACH_LIST), replace=False))
         centre = sample.mean(axis=0)  # moves all of a query's scores alike
         axes = _scoring_axes(sample - centre, queries, rng)
-        with progress("Partitioning", total=count, unit="replies") as bar:
+        with progress("Partitioning", total=count, unit="rows") as bar:
             inner = _trained_lists((sample - centre) @ axes, lists)
             for start in range(0, count, _ADD_ROWS):
                 vectors = codes.vectors(slice(start, start + _ADD_ROWS))

@@ -15,8 +15,8 @@ from retriever.recommendation.wishes import is_question, is_telling
 Act = Enum("Act", "OFFER ANSWER DISCLAIM TALK")
 
 _HEAD_OFFERS = 0.5  # the chance from which a trained head is followed; chosen on valid
-_READINESS = 0.1  # a missed request costs more than an unasked offer
-_OFF_TOPIC = 0.7  # the lead of small talk at which the subject has changed
+_READINESS = 0.05  # a missed request costs more than an unasked offer
+_ON_TOPIC, _OFF_TOPIC = 0.1, -0.7  # leads of a request over small talk that start and end talk of items
 _RECENT = 4  # turns
 
 _ASKS = re.compile(r"\b(?:recommend\w*|suggest\w*|looking for|show me|give me|\w+thing else|another)\b")
@@ -40,6 +40,11 @@ _YES_OR_NO = re.compile(
     r"(?:(?:and|but|so|ok|okay) )?(?:(?:is|was|does|has|can) (?!there|you|i\b)"
     r"|which (?:one )?is (?!the|your))"
 )
+_WISHES = re.compile(
+    r"\b(?:(?:want|need|any|some|idea|recommend|suggest)\w*|looking|after|gift|present|please|wish|mood|should"
+    r"|next|good for|another|else|(?:id|would) (?:like|love))\b"
+)
+_PEOPLE = frozenset(("i", "im", "ive", "my", "we", "you", "your", "youre"))
 _REFERS = frozenset(("it", "its", "that", "this", "one", "they", "those"))
 
 
@@ -65,11 +70,11 @@ class Heard:
     @cached_property
     def is_on_topic(self) -> bool:
         """A head has met only talk of items, so it is no judge of any other."""
-        if self.request > self.shares[CHAT]:
+        if (lead := self.request - self.shares[CHAT]) > _ON_TOPIC:
             return True
         earlier = (self._intents.of(turn.text) for turn in self.wishes.turns[-3 : -_RECENT - 2 : -2])
-        is_under_way = self.has_focus or any(shares[REQUEST] > shares[CHAT] for shares in earlier)
-        return is_under_way and bool(self.shares[CHAT] - self.request < _OFF_TOPIC)
+        is_under_way = self.has_focus or any(own[REQUEST] - own[CHAT] > _ON_TOPIC for own in earlier)
+        return is_under_way and bool(lead > _OFF_TOPIC)
 
     def as_question(self, readings: Callable[[], Sequence[Asked]]) -> Act | None:
         """What to do if it asks about one item: the one in focus, or one that the catalogue lacks."""
@@ -113,6 +118,7 @@ class Heard:
         accepts = (
             was_offered and _ACCEPTS.search(self.words) and not self.wants_other and "but" not in self.forms
         )
+        is_personal = not _PEOPLE.isdisjoint(self.forms) and not _WISHES.search(self.words)
         signs = (
             (0.7, wishes.spoken.has_changed),
             (0.3, _ASKS.search(self.words)),
@@ -125,6 +131,7 @@ class Heard:
             ),
             (0.6, was_offered and not self.is_question and _HAS_IT.search(self.words)),
             (-0.5, accepts),
+            (-0.3, is_personal and not was_offered and not wishes.spoken.has_changed),
         )
         return sum(weight for weight, holds in signs if holds)
 

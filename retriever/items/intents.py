@@ -31,7 +31,7 @@ def _read(path: Path) -> list[dict[str, str]]:
 
 @cache
 def _examples() -> list[tuple[str, int]]:
-    small_talk = STARTER_REPLIES.read_text(encoding="utf-8").splitlines()[::6]
+    small_talk = STARTER_REPLIES.read_text(encoding="utf-8").splitlines()[::2]
     labelled = [(row["text"], INTENTS.index(row["intent"])) for row in _read(SHOP / "intents.csv")]
     return labelled + [(text, CHAT) for text in small_talk]
 
