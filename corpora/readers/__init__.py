@@ -18,4 +18,4 @@ def reader_of(source: Source) -> ModuleType:
 
 def unit_of(reader: ModuleType) -> str:
     """What the numbers of its `records` count."""
-    return {READERS["json"]: "record", READERS["parquet"]: "row"}.get(reader.__name__, "line")
+    return {READERS["json"]: "record", READERS["jsonl"]: "line"}.get(reader.__name__, "row")

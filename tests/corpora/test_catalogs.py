@@ -55,7 +55,7 @@ def test_parquet_keeps_lists_and_an_isbn_is_the_id_and_an_attribute(tmp_path):
         ("id,label\n1,Emma\n", "no column called title"),
         ("title,author\nEmma,Austen\n", "no column 'id'"),
         ("id,title\n1,Emma\n1,Kim\n", "gives the id '1' to different items"),
-        ("id,title\n1,Emma\n2,\n", 'line 3: "title" is empty'),
+        ("id,title\n1,Emma\n2,\n", 'row 3: "title" is empty'),
         ("id,title\n9.78014E+12,Emma\n", "a spreadsheet has rounded the id"),
         ("id,title\n", "no rows"),
     ],

@@ -67,7 +67,7 @@ def test_a_turn_encodes_only_what_is_new():
         return run(token_ids)
 
     run = model._run["encode"]
-    model.encoder = TextEncoder(model.encoder._tokenizer, counting)
+    model.encoder = TextEncoder(model.encoder.tokenizer, counting)
     model.read(HISTORY[:2], ["I have a cat.", "I have a cat."])
     assert len(encoded) == 3
     model.read(HISTORY, ["I have a cat."])
