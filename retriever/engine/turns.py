@@ -111,6 +111,8 @@ class Snapshot:
                 chosen = answer_question(advice) if advice.act == Act.ANSWER else advice.fixed(UNLISTED)
             milliseconds["recommend"], started = 1000 * (perf_counter() - started), perf_counter()
         chosen = chosen or self._plain(turn, context, found, advice)
+        if advice and not chosen and advice.act != Act.OFFER and turn.query.recommend is None:
+            chosen = offer_items(advice, found.rows)  # there is no plain line left to say
         milliseconds["rerank"] = 1000 * (perf_counter() - started)
         rows, replies = [row for row, _ in chosen], [reply for _, reply in chosen]
         if not turn.query.explain:

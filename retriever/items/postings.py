@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,6 +51,6 @@ class PostingsWriter:
         rows = np.frombuffer(self._rows, np.int32)[hashes.argsort(kind="stable")]
         hashes.sort()
         starts = np.flatnonzero(np.append(True, hashes[1:] != hashes[:-1]))
-        arrays = (hashes[starts], np.append(starts, len(hashes)), rows)
+        arrays: list[NDArray[Any]] = [hashes[starts], np.append(starts, len(hashes)), rows]
         for (name, kind), values in zip(_FILES.items(), arrays, strict=True):
             append_array(draft.path(f"{folder}/{name}"), values, kind)

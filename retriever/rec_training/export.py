@@ -51,7 +51,8 @@ class Ensemble(nn.Module):
         )
         new = logits.log_softmax(-1)
         repeats = torch.zeros_like(new).scatter_add(0, items, odds * (items > 0) * ("repeats" in self.parts))
-        usual = new[FIRST_ITEM:].clamp(min=-20).mean()
+        # An item that the head does not know is taken for one that no dialogue names.
+        usual = (new.clamp(min=-20) - self.tables[0].biases)[FIRST_ITEM:].mean()
         return (
             new,
             repeats,

@@ -198,6 +198,18 @@ def test_a_reply_that_names_an_item_is_an_offer_and_obeys_the_filters(write, tmp
     assert texts("Lovely weather today") == ["Nice day."]
 
 
+def test_a_bank_of_templates_alone_can_chat(cli, write, tmp_path):
+    cli(
+        "index",
+        write("lines.txt", "Try {item}.\n"),
+        "--catalog",
+        write("a.csv", "id,title\n1,Kim\n"),
+        "-o",
+        tmp_path / "i",
+    )
+    assert cli("chat", tmp_path / "i", stdin="Hello\n").out.startswith("Try “Kim”.")
+
+
 def test_namesakes_are_not_confused_in_an_answer(write, tmp_path):
     catalog = write(
         "a.csv",
