@@ -26,6 +26,5 @@ class Review(NamedTuple):
 class Listing(NamedTuple):
     """A catalogue as it is read. `items` can be gone through once."""
 
-    name: str
     items: Iterable[Item]
     reviews: dict[str, list[Review]]  # by item id

@@ -25,12 +25,12 @@ _ITEM_FILES = ("items", "catalog", "catalogue")
 
 def read_catalog(path: Path) -> Listing:
     if not path.is_dir():
-        return Listing(str(path), read_items(path), {})
+        return Listing(read_items(path), {})
     try:
         if (path / MOVIES_FILE).is_file():
             return read_redial(path)
         if (path / GRAPH_FILE).is_file():
-            return Listing(str(path), list(dbpedia_items(path).values()), {})
+            return Listing(list(dbpedia_items(path).values()), {})
     except (KeyError, TypeError, AttributeError) as error:
         raise InputError(
             f"The JSON files in {path} don't fit together ({error!r}). Copy them again."
@@ -43,7 +43,7 @@ def catalog_of(records: Iterable[Mapping[str, Any]]) -> Listing:
         raise InputError("`items` is a list of rows, not one. Put it in a list.")
     rows = (dict(record) if isinstance(record, Mapping) else record for record in records)
     items = convert_records(Source(Path("`items`")), "item", enumerate(rows, 1), to_item)
-    return Listing("`items`", distinct_items(items, "`items`"), {})
+    return Listing(distinct_items(items, "`items`"), {})
 
 
 def _read_folder(folder: Path) -> Listing:
@@ -70,7 +70,7 @@ def _read_folder(folder: Path) -> Listing:
     by_item = read_reviews(reviews[0]) if reviews else {}
     if by_item:
         _require_ids(reviews[0], not items.keys().isdisjoint(by_item))
-    return Listing(str(folder), list(items.values()), by_item)
+    return Listing(list(items.values()), by_item)
 
 
 def _require_ids(path: Path, names_items: bool) -> None:

@@ -28,4 +28,4 @@ def read_redial(folder: Path) -> Listing:
     if (path := folder / "reviews/revcore_review_tokens.json").exists():
         for key, tokens in load_json(path).items():
             reviews.setdefault(key, []).append(Review(" ".join(tokens).rstrip(".!? ") + " …", None))
-    return Listing(str(folder), list(items.values()), reviews)
+    return Listing(list(items.values()), reviews)

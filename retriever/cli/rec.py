@@ -63,7 +63,7 @@ def train(
     """Train a recommendation head on dialogues in which items are named, oldest first."""
     for part in (*(add or ()), *(without or ())):
         if part not in PARTS:
-            raise InputError(f"The head has no part {quoted(part)}. {choices(part, list(PARTS))}")
+            raise InputError(f"The head has no part {quoted(part)}. {choices(part, PARTS)}")
     if learn_valid and not valid:
         raise InputError("--learn-valid needs --valid.")
     from retriever import Recommender

@@ -17,7 +17,7 @@ from retriever.engine.bank import Bank
 from retriever.engine.filters import Selection
 from retriever.engine.part import Part
 from retriever.engine.prompts import prompts_in
-from retriever.items.keys import year_of
+from retriever.items.keys import cells_of
 from retriever.items.words import stems_in
 
 COLUMN, ITEM_SLOT = "template", "{item}"
@@ -42,17 +42,13 @@ class Template(NamedTuple):
     answers: list[str]  # words in the names of the columns that it gives
     cues: list[Cue]
 
-    @property
-    def slots(self) -> list[str]:
-        return _slots(self.text)
-
     def is_in(self, turn: str) -> bool:
         """Whether a `stemmed` turn has all the words between its slots."""
         return all(part in turn for part in _wording(self.text))
 
     def filled(self, values: Mapping[str, str]) -> str | None:
         """None if a slot has no value. Values are never searched for slots."""
-        if not all(values.get(slot) for slot in self.slots):
+        if not all(values.get(slot) for slot in _slots(self.text)):
             return None
         return _DOUBLE_STOP.sub("", _SLOT.sub(lambda slot: values[column_key(slot[1])], self.text))
 
@@ -61,13 +57,9 @@ def slot_values(item: Item) -> dict[str, str]:
     """The title is in quotation marks, by which the linker knows it again even if it is "It"."""
     cells = {
         column: cell_text(cell).replace(" | ", "|").replace("|", ", ")
-        for column, cell in item.attributes.items()
+        for column, cell in cells_of(item).items()
     }
-    return (
-        {"year": year_of(item) or ""}
-        | cells
-        | {"item": f"“{item.title}”", "id": item.id, "title": item.title}
-    )
+    return cells | {"item": f"“{item.title}”", "id": item.id, "title": item.title}
 
 
 def template_kind(text: str, metadata: Mapping[str, Any]) -> str | None:
@@ -83,7 +75,7 @@ def check_template(text: str, metadata: Mapping[str, Any], columns: list[str]) -
         return False
     own = {OFFER: ["reason"], REASON: ["reason"], ANSWER: ["value", "attribute"]}.get(kind, [])
     slots = [] if kind in (UNLISTED, NOTHING) else ["item", *own, "id", "title", *columns]
-    used = Template(0, kind, text, [], []).slots
+    used = _slots(text)
     if wrong := [slot for slot in used if slot not in slots]:
         known = ", ".join(f"{{{slot}}}" for slot in slots) or "none"
         raise InputError(f"The template {quoted(text)} has the slot {{{wrong[0]}}}. Its kind takes {known}.")

@@ -10,17 +10,17 @@ import numpy as np
 
 from corpora.artifacts import Artifact
 from corpora.drafts import Draft
-from corpora.repeats import MOST_CHARACTERS
 from indexes.arrays import append_array, map_array
 from indexes.codes import Floats
-from retriever.items.words import forms_in, stem
+from retriever.items.shelf import FOLDER
+from retriever.items.words import stems_in
 from retriever.models.encoding import Memory, TextEncoder
 from retriever.models.files import SHOP, STARTER_REPLIES
 
 INTENTS = ("request", "more", "question", "chat")
 REQUEST, MORE, QUESTION, CHAT = range(len(INTENTS))
 
-_FILE = "catalog/intents.f32"
+_FILE = f"{FOLDER}intents.f32"
 _RIDGE, _GRAMS = 2, 4096
 
 
@@ -42,7 +42,7 @@ def example_requests() -> list[str]:
 
 def _features(text: str, memory: Memory) -> Floats:
     """The encoder's state, and hashed words and pairs of words."""
-    stems = ["^", *map(stem, forms_in(text[:MOST_CHARACTERS])), "?" if "?" in text else "$"]
+    stems = ["^", *stems_in(text), "?" if "?" in text else "$"]
     grams = np.zeros(_GRAMS, np.float32)
     grams[[crc32(gram.encode()) % _GRAMS for gram in (*stems[1:], *map(" ".join, pairwise(stems)))]] = 1
     parts = (memory.vector, memory.state, grams, np.ones(1, np.float32))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from corpora.catalog.cells import amount_in, cell_text, truth_in, values_in
 from corpora.catalog.item import Item
 from corpora.names import name_key
+from corpora.repeats import MOST_CHARACTERS
 from retriever.items.words import FUNCTION_WORDS, content_stems, forms_in, stem
 
 ID, NAME, ENTITY, STEM, SPELLING, VALUE, COLUMN = (f"{letter}:" for letter in "inewsvc")
@@ -20,7 +21,6 @@ _INVERTED = re.compile(r"(.+), (The|An?)")
 _SUBTITLE = re.compile(r": | [-–—] |; or,? ", re.IGNORECASE)
 _MODEL = re.compile(r"(?<![\w-])(?=[\w-]{0,20}\d)[A-Z][A-Z\d-]{2,20}\b")  # such as WH-1000XM5
 _TAIL = re.compile(r"[A-Z]{2,}\d+$")
-_MOST_CHARACTERS = 2000  # of one cell that are searched
 
 
 class Name(NamedTuple):
@@ -63,6 +63,11 @@ def year_of(item: Item) -> str | None:
     qualifier = _QUALIFIER.search(item.title)
     found = (qualifier[1] if qualifier else "", cell_text(item.attributes.get("year")))
     return next(filter(YEAR.fullmatch, found), None)
+
+
+def cells_of(item: Item) -> dict[str, Any]:
+    """Its attributes, with the year after its title if it has no such column."""
+    return {"year": year} | item.attributes if (year := year_of(item)) else item.attributes
 
 
 def entity_key(forms: Iterable[str]) -> str:
@@ -116,7 +121,7 @@ def keys_of(item: Item) -> set[str]:
 @lru_cache(maxsize=1 << 16)
 def _cell_keys(column: str, cell: Any) -> tuple[str, ...]:
     def keys() -> Iterator[str]:
-        text, values = cell_text(cell)[:_MOST_CHARACTERS], values_in(cell)
+        text, values = cell_text(cell)[:MOST_CHARACTERS], values_in(cell)
         yield from (COLUMN + column, *(value_key(column, value) for value in (text, *values)))
         if amount_in(cell) is None:
             yield from (STEM + word for word in content_stems(forms_in(text)))

@@ -17,7 +17,7 @@ from indexes.codes import Mask
 from indexes.writer import SegmentWriter
 from retriever.items.catalog import number_records
 from retriever.items.intents import example_requests
-from retriever.items.keys import keys_of, year_of
+from retriever.items.keys import cells_of, keys_of
 from retriever.items.numbers import NumberColumn
 from retriever.items.postings import PostingsWriter
 from retriever.items.shelf import NUMBERS, ROWS, Shelf, decode_item
@@ -94,7 +94,7 @@ class _Facts:
 
     def add(self, item: Item) -> None:
         self._postings.add_row(keys_of(item))
-        cells = {"year": year} | item.attributes if (year := year_of(item)) else item.attributes
+        cells = cells_of(item)
         self._columns.update(cells.keys())
         for column, cell in cells.items():
             if amount := amount_in(cell):

@@ -1,7 +1,7 @@
 """Writes a catalogue into a folder, and adds and withdraws its items."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -78,9 +78,9 @@ def _inheriting(item: Item, old: Item) -> Item:
 
 
 def _shelve(
-    draft: Draft, catalog: Catalog, states: NDArray[np.uint8], new: Iterable[Item], encoder: TextEncoder
+    draft: Draft, catalog: Catalog, states: NDArray[np.uint8], new: list[Item], encoder: TextEncoder
 ) -> None:
-    new, written = list(new), draft.info["catalog"]["shelves_written"]
+    written = draft.info["catalog"]["shelves_written"]
     separate = left_separate(list(map(len, catalog.shelves)), len(new))
     keeps = [states[start:end] != REPLACED for start, end in pairwise(catalog.starts)]
     copies = list(zip(catalog.shelves, keeps, strict=True))[separate:]

@@ -14,7 +14,8 @@ from corpora.repeats import MOST_CHARACTERS
 
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+(?:['’][^\W_]+|[\u0300-\u036f]+[^\W_]*)*|&")
 _SPELLED = "two three four five six seven eight nine ten eleven twelve"
-_SAME = {word: str(number) for number, word in enumerate(_SPELLED.split(), 2)}
+NUMBER_WORDS = {word: number for number, word in enumerate(_SPELLED.split(), 2)}
+_SAME = {word: str(number) for word, number in NUMBER_WORDS.items()}
 _SAME |= {"ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7", "viii": "8", "&": "and", "volume": "vol"}
 _SAME |= {"dr": "doctor", "versus": "vs"}
 _FUNCTION = """a about after again all also am an and another any anyone anything are as at be because been

@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 
-PARTS = {
-    "text": "items' own text",
-    "graph": "an R-GCN over attributes and triples",
-    "reviews": "review sentences, as a third view of the user",
-    "contrast": "coarse-to-fine contrastive pre-training of the views",
-    "sentiment": "stance, and the entities of reviews that take the same side",
-    "fusion": "cross-interaction of words and entities, pre-trained by predicting entities",
-    "prompts": "the reply task, and its retrieved template in the choice of item",
-    "neighbours": "co-occurrence and likeness of the items mentioned",
-    "repeats": "an explicit decision between a repeat and a new item",
-}
+PARTS = (
+    "text",  # items' own text
+    "graph",  # an R-GCN over attributes and triples
+    "reviews",  # review sentences, as a third view of the user
+    "contrast",  # coarse-to-fine contrastive pre-training of the views
+    "sentiment",  # stance, and the entities of reviews that take the same side
+    "fusion",  # cross-interaction of words and entities, pre-trained by predicting entities
+    "prompts",  # the reply task, and its retrieved template in the choice of item
+    "neighbours",  # co-occurrence and likeness of the items mentioned
+    "repeats",  # an explicit decision between a repeat and a new item
+)
 DEFAULT_PARTS = tuple(part for part in PARTS if part != "fusion")  # the best on ReDial's valid split
 
 

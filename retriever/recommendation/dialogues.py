@@ -1,6 +1,6 @@
 """Dialogues as the head is trained and measured on them: turns that alternate, with their items linked."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -33,10 +33,6 @@ def read_dialogues(paths: Sequence[Path], format: str | None = None) -> dict[str
             if len(dialogue) > 1:
                 by_split.setdefault(split, []).append(dialogue)
     return by_split
-
-
-def in_splits(by_split: dict[str, list[Dialogue]], splits: Collection[str]) -> list[Dialogue]:
-    return [dialogue for split in splits for dialogue in by_split[split]]
 
 
 def _merged(is_own: bool, rows: list[tuple[Any, ...]]) -> Said:

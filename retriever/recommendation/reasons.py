@@ -8,7 +8,7 @@ from itertools import chain, islice
 from corpora.catalog.cells import cell_text
 from corpora.catalog.item import Item
 from retriever.items.catalog import Catalog
-from retriever.items.keys import STEM, Entity, year_of
+from retriever.items.keys import STEM, Entity, cells_of
 from retriever.items.stance import cues_in
 from retriever.items.words import FUNCTION_WORDS, content_stems, forms_in, stem, stems_in, words_in
 from retriever.recommendation.content import Content
@@ -79,7 +79,7 @@ def _matching_words(
 
 def _within_limits(wishes: Wishes, item: Item) -> Iterator[str]:
     for column in dict.fromkeys([*wishes.spoken.columns, *(limit.column for limit in wishes.limits)]):
-        if cell := cell_text(item.attributes.get(column, year_of(item) if column == "year" else None)):
+        if cell := cell_text(cells_of(item).get(column)):
             yield f"it has {cell} {column}" if column in ("pages", "stars") else _cell(column, cell)
 
 

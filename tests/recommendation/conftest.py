@@ -75,6 +75,6 @@ def trained(films):
     from retriever.rec_training.train import train_recommender
     from retriever.recommendation.config import PARTS, HeadConfig
 
-    config = HeadConfig(tuple(PARTS), width=32, members=1, epochs=6, id_dropout=0.1)
+    config = HeadConfig(PARTS, width=32, members=1, epochs=6, id_dropout=0.1)
     train_recommender([films / "train_data.jsonl"], films / "catalog", films / "rec", config)
     return films / "rec"

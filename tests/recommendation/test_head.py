@@ -80,7 +80,7 @@ def test_hating_an_item_moves_away_from_its_neighbour(trained):
 
 
 def test_a_prediction_never_sees_its_own_turn_or_later_ones(course):
-    member, count = Member(HeadConfig(tuple(PARTS), width=32), course).eval(), len(course.knowledge.texts)
+    member, count = Member(HeadConfig(PARTS, width=32), course).eval(), len(course.knowledge.texts)
     table, talk = member.tower(course.knowledge), to_batch(course.lessons[:1], count, "cpu").talk
     kept = int((talk[4] <= 2).sum())
 
@@ -117,7 +117,7 @@ def test_each_part_changes_the_loss(course, part):
         batch = to_batch(course.lessons, len(course.knowledge.texts), "cpu")
         return Member(HeadConfig(parts, width=32), course).eval().loss("items", batch, course).item()
 
-    assert abs(loss(tuple(PARTS)) - loss(tuple(set(PARTS) - {part}))) > 1e-5
+    assert abs(loss(PARTS) - loss(tuple(set(PARTS) - {part}))) > 1e-5
 
 
 def test_own_dialogues_need_no_marks_and_a_test_split_is_never_learnt(cli, films, write, tmp_path):
