@@ -17,7 +17,7 @@ import typer
 from benchmarks import peer
 from benchmarks.common import report, run_python, run_retriever
 from benchmarks.shop import read_messages
-from benchmarks.turns import milliseconds
+from benchmarks.timing import milliseconds
 from corpora.artifacts import open_artifact
 from corpora.catalog.read import read_catalog
 from retriever import Engine

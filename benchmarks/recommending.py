@@ -17,7 +17,7 @@ import numpy as np
 import typer
 
 from benchmarks.common import Data, report, valid_examples
-from benchmarks.turns import milliseconds
+from benchmarks.timing import milliseconds
 from corpora.artifacts import open_artifact
 from corpora.catalog.dbpedia import load_json, resource_id
 from corpora.drafts import change_artifact

@@ -3,8 +3,6 @@
 import json
 import random
 import statistics
-import time
-from collections.abc import Callable, Sequence
 from itertools import groupby
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -16,6 +14,7 @@ import typer
 
 from benchmarks import peer
 from benchmarks.common import Data, report, run_python, run_retriever, valid_examples
+from benchmarks.timing import Answer, milliseconds
 from corpora.example import Example
 from retriever import Engine
 
@@ -27,26 +26,6 @@ for line in open(sys.argv[2]):
     history, persona = json.loads(line)
     engine.reply(history, persona=persona, k=10)
 """
-
-
-_ROUNDS = 20
-
-Answer = Callable[[Example], object]
-
-
-def milliseconds(runs: dict[str, tuple[Answer, Sequence[Example]]]) -> dict[str, dict[str, float]]:
-    """The runs take turns, so that a busy spell on the machine slows them alike."""
-    times: dict[str, list[float]] = {name: [] for name in runs}
-    for part in range(_ROUNDS):
-        for name, (answer, examples) in runs.items():
-            for example in examples[part * len(examples) // _ROUNDS : (part + 1) * len(examples) // _ROUNDS]:
-                started = time.perf_counter()
-                answer(example)
-                times[name].append(1000 * (time.perf_counter() - started))
-    return {
-        name: {"median": np.median(spent), "mean": np.mean(spent), "p99": np.percentile(spent, 99)}
-        for name, spent in times.items()
-    }
 
 
 def peer_turn(index: faiss.Index, dtype: torch.dtype) -> Answer:
