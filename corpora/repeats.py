@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+import xxhash
+
 MOST_CHARACTERS = 2000  # of one text that are read; bounds the work on an endless one
 _WORD = re.compile(r"\w+")
 _SHARED = 0.8
@@ -13,6 +15,10 @@ def wording(text: str) -> tuple[str, ...]:
     """A text without its case, spacing and punctuation, unless that is all it has."""
     text = text.casefold()
     return tuple(_WORD.findall(text.replace("'", "").replace("’", "")) or text.split())
+
+
+def wording_key(text: str) -> str:
+    return xxhash.xxh3_64_hexdigest(" ".join(wording(text)).encode())
 
 
 @lru_cache(maxsize=4096)

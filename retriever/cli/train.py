@@ -58,6 +58,16 @@ def train(
         float | None, Option(min=0, max=0.01, help=f"The encoder's peak rate. {_defaults('learning_rate')}")
     ] = None,
     dropout: Annotated[float, Option(min=0, max=0.9, help="In the encoder.")] = Settings.dropout,
+    mined: Annotated[
+        float, Option(min=0, max=1, help="The share of examples that bring a mined hard negative.")
+    ] = Settings.mined,
+    swapped: Annotated[
+        float,
+        Option(min=0, max=1, help="The share of replies with a persona's fact that bring a false twin."),
+    ] = Settings.swapped,
+    paraphrases: Annotated[
+        Path | None, Option(metavar="FILE", help="Persona sentences, each with other wordings after tabs.")
+    ] = None,
     seed: Annotated[int, Option(min=0, max=2**31)] = Settings.seed,
     device: Annotated[Literal["auto", "cpu", "cuda"], Option(help="`auto` is CUDA when present.")] = "auto",
     format: Format = None,
@@ -65,8 +75,10 @@ def train(
 ) -> None:
     """Train a model on dialogues. The same command resumes a run that was stopped."""
     from corpora.examples import open_examples, read_examples
+    from corpora.paraphrases import read_paraphrases
     from corpora.sources import open_sources
 
+    wordings = read_paraphrases(paraphrases) if paraphrases else None
     if valid:
         open_sources([*data, valid], format=format)  # refuses mixed persona variants
     with open_examples(data, purpose="train", format=format) as (examples, shards):
@@ -86,7 +98,13 @@ def train(
             use_persona=False if no_persona else None,
         )
         chosen = _given(
-            epochs=epochs, batch_size=batch_size, learning_rate=learning_rate, dropout=dropout, seed=seed
+            epochs=epochs,
+            batch_size=batch_size,
+            learning_rate=learning_rate,
+            dropout=dropout,
+            mined=mined,
+            swapped=swapped,
+            seed=seed,
         )
         settings = replace(default_settings(planned_config(init, shape)), **chosen)
         record = train_model(
@@ -97,6 +115,7 @@ def train(
             init=init,
             shape=shape,
             settings=settings,
+            paraphrases=wordings,
             device=device,
         )
     show(record, as_json)

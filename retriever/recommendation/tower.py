@@ -44,7 +44,7 @@ class Tower(nn.Module):
         self.ids = nn.Parameter(0.02 * torch.randn(knowledge.node_count, width))
         self.biases = nn.Parameter(torch.zeros_like(knowledge.priors))
         self.from_text = nn.Linear(text_width, width, bias=False)
-        # R-GCN's block-diagonal form, with blocks of one value: full matrices overfit the rare relations.
+        # R-GCN's block-diagonal form, with blocks of one value, so that a rare relation has few weights.
         self.relations = nn.Parameter(torch.ones(int(knowledge.edge_relations.max()) + 1, width))
         self.from_sentence = nn.Linear(text_width, width)
         self.sentence_weight = nn.Linear(text_width, 1)

@@ -43,18 +43,21 @@ class Batcher:
     def __init__(self, tokenizer: Tokenizer, config: NetworkConfig) -> None:
         self._tokens, self._config = TokenCache(tokenizer), config
 
-    def build(self, examples: Sequence[Example], *, one_bucket: bool = False) -> Batch:
+    def build(
+        self, examples: Sequence[Example], negatives: Sequence[str] = (), *, one_bucket: bool = False
+    ) -> Batch:
+        """`negatives` are further candidates, for all the examples."""
         config = self._config
         slots, roles = zip(*(memory_slots(config, e.persona, e.history) for e in examples), strict=True)
         apart = [slot_roles.count(PERSONA) if config.from_scratch else 0 for slot_roles in roles]
         cut = [(texts[:count], texts[count:]) for texts, count in zip(slots, apart, strict=True)]
         responses = [example.response for example in examples]
-        texts, rows = self._rows(chain(responses, *(rest for _, rest in cut)), 0)
+        texts, rows = self._rows(chain(responses, negatives, *(rest for _, rest in cut)), 0)
         sentences, persona_rows = self._rows(chain(*(persona for persona, _ in cut)), len(texts))
         contexts = [
             (*map(persona_rows.__getitem__, persona), *map(rows.__getitem__, rest)) for persona, rest in cut
         ]
-        columns = _number([rows[response] for response in responses])
+        columns = _number([rows[text] for text in chain(responses, negatives)])
         gold = np.array([columns[rows[response]] for response in responses])
         is_gold = np.eye(len(columns), dtype=bool)[gold]
 
@@ -108,9 +111,13 @@ def plan_batches(examples: Sequence[Example], size: int, rng: random.Random) -> 
             run = min(run, _THREAD_RUN)
         runs += [turns[i : i + run] for i in range(0, len(turns), run)]
     rng.shuffle(runs)
-    ordered = list(chain.from_iterable(runs))
+    # Forums apart from chats, or a negative could be told by its corpus alone.
+    ordered = sorted(chain.from_iterable(runs), key=lambda example: bool(example.forum))
     count = batch_count(len(ordered), size)
-    return [ordered[i * len(ordered) // count : (i + 1) * len(ordered) // count] for i in range(count)]
+    batches = [ordered[i * len(ordered) // count : (i + 1) * len(ordered) // count] for i in range(count)]
+    if ordered and bool(ordered[0].forum) != bool(ordered[-1].forum):
+        rng.shuffle(batches)
+    return batches
 
 
 def roughen(example: Example, rng: random.Random) -> Example:

@@ -4,7 +4,7 @@ import logging
 import sys
 import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -28,8 +28,10 @@ from retriever.training.holdout import hold_out, hold_out_threads
 from retriever.training.loop import METRIC, Learner
 from retriever.training.machine import choose_device, choose_precision
 from retriever.training.queries import sample_queries
+from retriever.training.retrieval import RetrievalLearner
 from retriever.training.settings import Settings, default_settings
 from retriever.training.start import first_network, planned_config, sample
+from retriever.training.variation import Variation
 
 _TYPICAL_EXAMPLES = 20_000
 _SCALING_TEXTS = 300
@@ -45,6 +47,7 @@ def train_model(
     init: str | None = None,
     shape: dict[str, Any] | None = None,
     settings: Settings | None = None,
+    paraphrases: Mapping[str, Sequence[str]] | None = None,
     device: str = "auto",
 ) -> dict[str, Any]:
     """Train on `examples` and `shards`, write the model and return its record. The same call resumes a run.
@@ -64,8 +67,9 @@ def train_model(
         network = first_network(init, config, typical, settings.seed)
         typical = sample(typical, _TYPICAL_EXAMPLES, settings.seed) + list(valid)
         batcher, feed = Batcher(network.tokenizer, config), Feed(examples, shards, settings)
-        run = _fingerprint(network, [*examples, *valid], shards, settings)
-        learner = Learner(network, batcher, feed, valid, settings)
+        run = _fingerprint(network, [*examples, *valid], shards, settings, paraphrases)
+        variation = Variation.of(network, typical, settings.swapped, paraphrases or {})
+        learner = RetrievalLearner(network, batcher, variation, feed, valid, settings)
         scores = _fit(learner, draft, run, device, settings)
 
         queries = sample_queries(network.to(device), batcher, typical, settings.seed)
@@ -76,6 +80,7 @@ def train_model(
         draft.info["training"] = {
             "init": Path(origin).resolve().name if origin and Path(origin).exists() else origin,
             **asdict(settings),
+            "paraphrased": len(paraphrases or ()),
             "examples": feed.size,
             "steps": learner.steps,
             "device": torch.cuda.get_device_name() if device == "cuda" else device,
@@ -91,7 +96,7 @@ def train_model(
 
 
 def _fingerprint(
-    network: Network, examples: Sequence[Example], shards: Sequence[Shard], settings: Settings
+    network: Network, examples: Sequence[Example], shards: Sequence[Shard], *settings: object
 ) -> str:
     """Names a run, so that a checkpoint is never resumed with other data, settings or starting weights."""
     digest = xxhash.xxh3_64(repr((network.config, settings, [(s.name, s.size) for s in shards])).encode())

@@ -17,11 +17,12 @@ _SAME_DIALOGUE_MARGIN = 3.0
 
 class Scores(NamedTuple):
     queries: Tensor
+    candidates: Tensor
     first: Tensor  # what the index searches by
     final: Tensor
 
 
-def score_batch(network: Network, batch: Batch) -> Scores:
+def score_batch(network: Network, batch: Batch, *, rerank: bool = True) -> Scores:
     if isinstance(network.base, Scratch):
         token_states = network.base.read_buckets(batch.buckets, batch.personas)
     else:
@@ -39,14 +40,14 @@ def score_batch(network: Network, batch: Batch) -> Scores:
     queries, states = network.query(vectors, states, batch.roles)
     with full_precision():
         first = queries @ candidates.T
-        if network.matcher is None:
-            return Scores(queries, first, first)
+        if network.matcher is None or not rerank:
+            return Scores(queries, candidates, first, first)
         words, traits = network.lexicon.words(batch.vocabulary), network.lexicon.traits(batch.vocabulary)
         matches = _take(torch.cat([match_words(part.words, words) for part in encoded]), batch.slots)
         final = network.matcher(
             first, vectors, states.float(), batch.roles, matches, traits, batch.counts, candidates
         )
-    return Scores(queries, first, final)
+    return Scores(queries, candidates, first, final)
 
 
 def in_batch_loss(scores: Tensor, batch: Batch) -> Tensor:

@@ -11,6 +11,8 @@ class Settings:
     batch_size: int = 160  # examples; each is a negative for the others
     learning_rate: float = 2e-4  # the encoder's; see `Learner` for what learns ten times as fast
     dropout: float = 0.0  # in the encoder
+    mined: float = 0.0  # the share of examples that bring a hard negative, late in the run
+    swapped: float = 0.0  # the share of replies stating a persona fact that bring a false twin
     seed: int = 0
     round_steps: int = 250  # between one validation and checkpoint and the next
 

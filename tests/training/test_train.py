@@ -19,7 +19,9 @@ def command(toy, base, folder):
         "-m",
         "retriever",
         "train",
-        *map(str, [toy / "train.jsonl", "--init", base, "-o", folder, *QUICK]),
+        *map(
+            str, [toy / "train.jsonl", "--init", base, "-o", folder, "--mined", 0.5, "--swapped", 0.5, *QUICK]
+        ),
     ]
 
 

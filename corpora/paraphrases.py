@@ -1,0 +1,25 @@
+"""Other wordings of persona sentences, for training."""
+
+import re
+from pathlib import Path
+
+from corpora.errors import InputError
+from corpora.repeats import wording_key
+from corpora.text import numbered_lines
+
+_KEY = re.compile(r"[0-9a-f]{16}")
+
+
+def read_paraphrases(path: Path) -> dict[str, list[str]]:
+    """A line holds a sentence, or its `wording_key`, and then its other wordings, with tabs between."""
+    paraphrases: dict[str, list[str]] = {}
+    for number, line in numbered_lines(path):
+        sentence, *others = (cell.strip() for cell in line.split("\t"))
+        if any(others):
+            key = sentence if _KEY.fullmatch(sentence) else wording_key(sentence)
+            paraphrases.setdefault(key, []).extend(filter(None, others))
+        elif sentence and not others and paraphrases:
+            raise InputError(f"{path}, line {number}: there is no tab. Put one after the sentence.")
+    if not paraphrases:
+        raise InputError(f"{path} holds no paraphrases. Write a sentence, a tab and another wording a line.")
+    return paraphrases
