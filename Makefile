@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-TRAIN ?= data/convai2/train_self_original.txt
+TRAIN ?= $(RETRIEVER_DATA)/convai2/train_both_original_no_cands.txt
 
 .PHONY: setup demo test lint model
 
@@ -25,6 +25,19 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-model: setup
-	$(BIN)/retriever train $(TRAIN) -o runs/model
-	$(BIN)/python scripts/ship_model.py runs/model
+# Each step resumes where it was stopped, and a finished one is skipped.
+model: setup runs/plain/manifest.json runs/model/manifest.json runs/large/manifest.json
+	$(BIN)/python scripts/ship_model.py runs/model runs/plain
+	$(BIN)/python -m recipes.screen --output retriever/data/screen
+	$(BIN)/python -m recipes.judge runs/model runs/large --output retriever/data/judge
+
+runs/plain/manifest.json:
+	$(BIN)/retriever train $(TRAIN) -o runs/plain
+
+runs/model/manifest.json:
+	$(BIN)/retriever train $(TRAIN) -o runs/model --epochs 5 --batch-size 256 --dropout 0.1 \
+		--paraphrases recipes/data/paraphrases.tsv --swapped 0.3 --mined 0.4
+
+runs/large/manifest.json: runs/plain/manifest.json
+	$(BIN)/retriever index $(RETRIEVER_DATA)/responses/responses_1m.txt.zst $(TRAIN) -o runs/large \
+		--model runs/plain --no-screen

@@ -12,7 +12,6 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import typer
 
-from benchmarks import peer
 from benchmarks.common import report, run_retriever
 from corpora.example import Example
 from retriever import Engine, Query
@@ -86,6 +85,8 @@ def peer_ranks(scores: np.ndarray, asked: list[Row], lines: list[Row]) -> list[i
 
 def peer_scores(asked: list[Row], lines: list[Row]) -> dict[tuple[str, bool], dict[str, np.ndarray]]:
     """For each peer, without and with prompts: the (message, line) scores of each way to use it."""
+    from benchmarks import peer  # needs the bench extra, and the rest of this module does not
+
     model, texts = peer.encoder(), [row["message"] for row in asked]
 
     def likeness(documents: list[str]) -> np.ndarray:

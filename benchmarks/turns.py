@@ -28,6 +28,13 @@ for line in open(sys.argv[2]):
 """
 
 
+_FEW = 1200  # turns, for the settings other than the default
+
+
+def answering(engine: Engine, **options: bool) -> Answer:
+    return lambda example: engine.reply(example.history, persona=example.persona, k=10, **options)
+
+
 def peer_turn(index: faiss.Index, dtype: torch.dtype) -> Answer:
     model = peer.encoder(dtype)
     return lambda example: index.search(model.encode([peer.one_text(example)], normalize_embeddings=True), 10)
@@ -41,7 +48,10 @@ def flat_index(engine: Engine) -> faiss.Index:
     return index
 
 
-def main(data: Data, index: Path = Path("runs/million"), peer_turns: int = 300) -> None:
+def main(
+    data: Data, index: Path = Path("runs/million"), peer_turns: int = 300, other: Path | None = None
+) -> None:
+    """OTHER is an index of the same replies with another model than the shipped one."""
     valid = valid_examples(data)
     starts = [run_retriever("query", index, "Do you have any pets?").seconds for _ in range(9)]
     report("process start to first reply", seconds=statistics.median(starts))
@@ -56,15 +66,17 @@ def main(data: Data, index: Path = Path("runs/million"), peer_turns: int = 300) 
     cold = [rng.choice(list(turns)) for _, turns in groupby(valid, lambda example: example.dialogue)]
     engine, cold_engine = Engine.load(index), Engine.load(index)
 
-    def answer(example: Example) -> object:
-        return engine.reply(example.history, persona=example.persona, k=10)
-
     def answer_cold(example: Example) -> object:
         cold_engine.model.encoder.forget()
         return cold_engine.reply(example.history, persona=example.persona, k=10)
 
     flat = flat_index(engine)
-    ours = {"retriever, in order": (answer, valid), "retriever, cold": (answer_cold, cold)}
+    ours = {"retriever, in order": (answering(engine), valid), "retriever, cold": (answer_cold, cold)}
+    few, precise = valid[:_FEW], Engine.load(index, precise=True)
+    ours["no guard"] = (answering(Engine.load(index), guard=False), few)
+    ours["precise"] = (answering(precise), few[: _FEW // 4])
+    if other:
+        ours["another model"] = (answering(Engine.load(other)), few)
     peers = {
         f"sentence-transformers, {dtype}": (peer_turn(flat, dtype), valid[:: len(valid) // peer_turns])
         for dtype in (torch.float32, torch.bfloat16)

@@ -11,11 +11,11 @@ import xxhash
 
 from corpora.errors import InputError
 
-Kind = Literal["corpus", "model", "index", "classifier", "recommender"]
+Kind = Literal["corpus", "model", "index", "classifier", "recommender", "guard"]
 
 Loaded = TypeVar("Loaded")
 
-FORMAT_VERSIONS = {"corpus": 3, "model": 2, "index": 4, "classifier": 2, "recommender": 1}
+FORMAT_VERSIONS = {"corpus": 3, "model": 2, "index": 4, "classifier": 2, "recommender": 1, "guard": 1}
 MANIFEST = "manifest.json"
 PRODUCT = "persona-retriever"
 _MAKERS = {"corpus": "ingest", "model": "train", "recommender": "rec train"}

@@ -23,6 +23,7 @@ from retriever.cli import (
     query,
     rec,
     remove,
+    screen,
     serve,
     train,
 )
@@ -46,6 +47,7 @@ app.command()(erase.erase)
 app.command()(classifier.classifier)
 app.command()(train.train)
 app.command()(index.index)
+app.command()(screen.screen)
 app.command()(add.add)
 app.command()(remove.remove)
 app.command()(compact.compact)

@@ -18,6 +18,9 @@ def add(
     replace: Annotated[
         bool, Option("--replace", help="A reply or item replaces the one that has its id.")
     ] = False,
+    screen: Annotated[
+        bool | None, Option("--screen/--no-screen", help="As when the index was built, if left out.")
+    ] = None,
     text_column: TextColumn = None,
     format: Format = None,
     as_json: Json = False,
@@ -40,4 +43,4 @@ def add(
     turns = read_turns(data, format=format, text_column=text_column, personas=False) if data else None
     characters = read_characters(personas) if personas else None
     source = ", ".join(map(str, data or ()))
-    show(add_replies(index, turns, source, personas=characters, replace=replace), as_json)
+    show(add_replies(index, turns, source, personas=characters, replace=replace, screen=screen), as_json)

@@ -8,14 +8,24 @@ from retriever.cli.options import (
     AllowRepeats,
     Author,
     Character,
+    Fallback,
+    Guard,
     Index,
+    MinConfidence,
     Mined,
     Persona,
     PersonaFile,
+    Precise,
+    PreciseModel,
     Profile,
+    Seed,
+    SpeakPersona,
+    Temperature,
     Where,
     filter_from,
     persona_from,
+    precise_from,
+    require_fallback,
 )
 from retriever.cli.output import printable, spoken
 
@@ -30,10 +40,19 @@ def chat(
     where: Where = None,
     profile: Profile = None,
     allow_repeats: AllowRepeats = False,
+    speak_persona: SpeakPersona = False,
+    precise: Precise = False,
+    precise_model: PreciseModel = None,
+    guard: Guard = True,
+    temperature: Temperature = 0.0,
+    seed: Seed = None,
+    min_confidence: MinConfidence = 0.0,
+    fallback: Fallback = None,
 ) -> None:
     """Talk to a persona: one message a line, typed or piped."""
     from retriever import Engine, Query
 
+    require_fallback(min_confidence, fallback)
     query = Query(
         [],
         persona=persona_from(persona, persona_file, corpus, author),
@@ -42,9 +61,16 @@ def chat(
         where=filter_from(where),
         allow_repeats=allow_repeats,
         profile=profile,
+        speak_persona=speak_persona,
+        guard=guard,
+        temperature=temperature,
+        seed=seed,
+        min_confidence=min_confidence,
+        fallback=fallback,
     )
-    engine = Engine.load(index)
-    if not engine.answer([query])[0].replies:
+    engine = Engine.load(index, precise=precise_from(precise, precise_model))
+    anything = replace(query, speak_persona=False, guard=False, min_confidence=0, fallback=None)
+    if not engine.answer([anything])[0].replies:
         raise InputError(
             f"{index} has no reply for this character and filter. Add some, or widen the filter."
         )
@@ -58,8 +84,8 @@ def chat(
         replies = engine.answer([replace(query, history=history)])[0].replies
         if not replies:
             raise InputError(
-                f"every reply that {index} allows has been said. "
-                "Add replies, start a new chat, or pass --allow-repeats."
+                f"every reply that {index} allows has been said, or would be untrue here. "
+                "Add replies, start a new chat, or pass --allow-repeats or --fallback."
             )
         history.append(replies[0].text)
         print("bot> " * is_typed + spoken(replies[0]), flush=True)

@@ -27,4 +27,9 @@ def demo(
         build_index([STARTER_REPLIES], folder, catalog=DEMO_CATALOG)
         if sys.stdin.isatty():
             print("Make small talk, or ask for a book: a ghost story under $10, say.", file=sys.stderr)
-        chat(Path(folder), persona, persona_file if persona or persona_file else _PERSONAS[name])
+        chat(
+            Path(folder),
+            persona,
+            persona_file if persona or persona_file else _PERSONAS[name],
+            speak_persona=True,
+        )

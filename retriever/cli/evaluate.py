@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from corpora.errors import InputError
-from retriever.cli.options import Format, Json, ModelPath
+from retriever.cli.options import Format, Json, ModelPath, Precise, PreciseModel, precise_from
 from retriever.cli.output import show
 
 
@@ -26,6 +26,11 @@ def evaluate(
     seed: Annotated[int, Option(min=0, help="For the distractors.")] = 0,
     no_persona: Annotated[bool, Option("--no-persona", help="Withhold the personas.")] = False,
     raw: Annotated[bool, Option("--raw", help="Run in float32, with no re-ranking.")] = False,
+    precise: Precise = False,
+    precise_model: PreciseModel = None,
+    guard: Annotated[
+        bool, Option(help="With --index: choose as the engine does, not by score alone.")
+    ] = True,
     bm25: Annotated[bool, Option(help="Add a BM25 row.")] = True,
     per_example: Annotated[
         Path | None, Option(help="Write each example's rank to this new JSON Lines file.")
@@ -48,7 +53,11 @@ def evaluate(
             f"{per_example} exists, or its folder does not. Give --per-example a new file's name."
         )
     examples = read_examples([data], purpose="eval", split=split, format=format, limit=limit)
-    options = {"float32": raw, "rerank": not raw}
+    options: dict[str, Any] = {
+        "float32": raw,
+        "rerank": not raw,
+        "precise": precise_from(precise, precise_model),
+    }
     scorer = Engine.load(index, **options) if index else Model.load(model, **options)
     report = evaluate(
         examples,
@@ -58,6 +67,7 @@ def evaluate(
         use_persona=not no_persona,
         same_forum=same_subreddit,
         bm25=bm25,
+        guard=guard,
     )
     if per_example:
         with per_example.open("x") as file:

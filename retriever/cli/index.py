@@ -22,6 +22,7 @@ def index(
         Path | None, Option(metavar="REC", help="A folder made by `retriever rec train`.")
     ] = None,
     recall: Annotated[float, Option(help="The recall@10 that a large index is tuned to.")] = RECALL_TARGET,
+    screen: Annotated[bool, Option(help="Leave out abusive and sexual replies, and contact details.")] = True,
     format: Format = None,
     as_json: Json = False,
 ) -> None:
@@ -38,9 +39,14 @@ def index(
         personas=personas,
         catalog=catalog,
         recommender=recommender,
+        screen=screen,
     )
     items = {"items": record["catalog"]["items"]} if "catalog" in record else {}
     show(
-        items | {name: record[name] for name in ("replies", "duplicates_dropped", "personas", "segments")},
+        items
+        | {
+            name: record[name]
+            for name in ("replies", "duplicates_dropped", "screened", "personas", "segments")
+        },
         as_json,
     )

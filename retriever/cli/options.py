@@ -44,6 +44,22 @@ Profile = Annotated[
 ]
 Turns = Annotated[list[str], Argument(metavar="TURN...", help="Oldest first; the last is the partner's.")]
 AllowRepeats = Annotated[bool, Option("--allow-repeats", help="A reply may repeat an earlier turn.")]
+SpeakPersona = Annotated[
+    bool, Option("--speak-persona", help="A persona sentence that is asked about may itself be the reply.")
+]
+Precise = Annotated[
+    bool, Option("--precise", help="A second model re-ranks too: slower, and more often right.")
+]
+PreciseModel = Annotated[Path | None, Option(metavar="MODEL", help="As --precise, with a model of your own.")]
+Guard = Annotated[
+    bool, Option(help="Leave out replies that contradict the persona, and put echoes and duplicates last.")
+]
+Temperature = Annotated[
+    float, Option(help="Above 0, draw among the good replies; 1 follows the model's odds.")
+]
+Seed = Annotated[int | None, Option(help="Makes the draws of --temperature repeatable.")]
+MinConfidence = Annotated[float, Option(help="From 0 to 1. Say no reply whose confidence is lower.")]
+Fallback = Annotated[str | None, Option(metavar="LINE", help="What to say when there is no reply to give.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON, and nothing else, on stdout.")]
 Corpus = Annotated[Path, Argument(metavar="CORPUS", help="A corpus folder of Reddit data.")]
 Mined = Annotated[Path | None, Option("--corpus", help="A folder made by `retriever mine`, for --author.")]
@@ -95,3 +111,12 @@ def persona_from(
 
         found += read_lines(file)
     return found + (sentences or [])
+
+
+def precise_from(precise: bool, model: Path | None) -> bool | str:
+    return str(model) if model else precise
+
+
+def require_fallback(min_confidence: float, fallback: str | None) -> None:
+    if min_confidence and fallback is None:
+        raise InputError("--min-confidence needs a line to say below it. Give --fallback.")

@@ -7,16 +7,25 @@ from retriever.cli.options import (
     AllowRepeats,
     Author,
     Character,
+    Fallback,
+    Guard,
     Index,
     Json,
+    MinConfidence,
     Mined,
     Persona,
     PersonaFile,
+    Precise,
+    PreciseModel,
     Profile,
+    Seed,
+    SpeakPersona,
+    Temperature,
     Turns,
     Where,
     filter_from,
     persona_from,
+    precise_from,
 )
 from retriever.cli.output import show, spoken
 
@@ -38,13 +47,21 @@ def query(
     k: Annotated[int, Option("-k", help="How many replies.")] = 5,
     exact: Annotated[bool, Option("--exact", help="Scan every stored vector.")] = False,
     allow_repeats: AllowRepeats = False,
+    speak_persona: SpeakPersona = False,
+    precise: Precise = False,
+    precise_model: PreciseModel = None,
+    guard: Guard = True,
+    temperature: Temperature = 0.0,
+    seed: Seed = None,
+    min_confidence: MinConfidence = 0.0,
+    fallback: Fallback = None,
     as_json: Json = False,
 ) -> None:
     """Print the best replies to a conversation."""
     from retriever import Engine
 
     sentences = persona_from(persona, persona_file, corpus, author)
-    replies = Engine.load(index).reply(
+    replies = Engine.load(index, precise=precise_from(precise, precise_model)).reply(
         turns,
         persona=sentences,
         k=k,
@@ -54,9 +71,16 @@ def query(
         allow_repeats=allow_repeats,
         profile=profile,
         recommend=recommend,
+        speak_persona=speak_persona,
+        guard=guard,
+        temperature=temperature,
+        seed=seed,
+        min_confidence=min_confidence,
+        fallback=fallback,
     )
     if as_json:
         show({"replies": [asdict(reply) for reply in replies]}, as_json)
     else:
         for reply in replies:
-            print(f"{reply.score:6.2f}  {spoken(reply)}")
+            mark = "" if reply.source == "bank" else f"  [{reply.source}]"
+            print(f"{reply.score:6.2f}  {spoken(reply)}{mark}")

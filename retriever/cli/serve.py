@@ -2,7 +2,16 @@ from typing import Annotated
 
 from typer import Option
 
-from retriever.cli.options import Index
+from retriever.cli.options import (
+    Fallback,
+    Index,
+    MinConfidence,
+    Precise,
+    PreciseModel,
+    SpeakPersona,
+    precise_from,
+    require_fallback,
+)
 
 
 def serve(
@@ -18,9 +27,19 @@ def serve(
     cors: Annotated[
         list[str] | None, Option(metavar="ORIGIN", help="Let pages from this origin call the API.")
     ] = None,
+    speak_persona: SpeakPersona = False,
+    precise: Precise = False,
+    precise_model: PreciseModel = None,
+    min_confidence: MinConfidence = 0.0,
+    fallback: Fallback = None,
 ) -> None:
     """Serve an index over HTTP: a JSON API, OpenAI's chat API and a web page."""
     from retriever.server.run import run
-    from retriever.server.settings import Settings
+    from retriever.server.settings import Settings, Voice
 
-    run(Settings(str(index), host, port, workers, tuple(allow_host or ()), tuple(cors or ())))
+    require_fallback(min_confidence, fallback)
+    access, voice = (
+        (tuple(allow_host or ()), tuple(cors or ())),
+        Voice(speak_persona, min_confidence, fallback),
+    )
+    run(Settings(str(index), host, port, workers, *access, precise_from(precise, precise_model), voice))

@@ -23,6 +23,7 @@ from retriever.engine.distinct import distinct_rows
 from retriever.engine.labels import Labels
 from retriever.engine.lookup import Row, rows_of, with_ids, with_texts
 from retriever.engine.part import ROW_SCHEMA, reply_id, row_hash
+from retriever.engine.screening import Screening
 from retriever.engine.templates import COLUMN, check_template
 from retriever.items.catalog import catalog_columns
 from retriever.models.checks import as_texts
@@ -35,11 +36,17 @@ def add_replies(
     *,
     personas: Personas | None = None,
     replace: bool = False,
+    screen: bool | None = None,
 ) -> dict[str, Any]:
-    """With `replace`, a reply takes the place of the one with its id. A persona always does that by name."""
+    """With `replace`, a reply takes the place of the one with its id. A persona always does that by name.
+
+    Unless `screen` says otherwise, replies are screened if the index's were.
+    """
     with change_index(folder) as change, ExitStack() as spool:
         filters, duplicates, given = change.bank.filters, 0, ROW_SCHEMA.empty_table()
+        screening = Screening(change.draft.info.get("screened", {}) is not None if screen is None else screen)
         if turns is not None:
+            turns = screening.passed(turns)
             if "catalog" in change.draft.info:
                 turns = checked_templates(turns, catalog_columns(change.draft.info), [])
             rows = spool.enter_context(distinct_rows(turns, change.draft, source))
@@ -63,6 +70,7 @@ def add_replies(
         "added": len(change.new) - replaced,
         "replaced": replaced,
         "duplicates_dropped": duplicates + len(given) - len(change.new),
+        "screened": screening.counts,
         "personas_set": len(named),
         "replies": change.draft.info["replies"],
     }

@@ -12,6 +12,7 @@ from retriever.engine.bank import Bank
 from retriever.engine.follow_ups import Asked, what_is_asked
 from retriever.engine.queries import Reply, Turn
 from retriever.engine.templates import ANSWER, ITEM_SLOT, REASON, Templates
+from retriever.guard.files import calibration
 from retriever.models.model import Context, Model
 from retriever.models.replies import EncodedReplies
 from retriever.recommendation.ranking import Ranking, Recommended
@@ -75,10 +76,9 @@ class Advice:
     def said(
         self, row: int, text: str, items: Iterable[Recommended] = (), score: float | None = None
     ) -> tuple[int, Reply]:
-        part, own_row = self.bank.locate(row)
-        reply_id, metadata = part.id_and_metadata(own_row, part.text(own_row))
+        reply_id, metadata = self.bank.id_and_metadata(row)
         score = float(self.scores(np.array([row]))[0]) if score is None else score
-        return row, Reply(reply_id, text, score, tuple(items), metadata)
+        return row, Reply(reply_id, text, score, tuple(items), metadata, calibration()["items"])
 
     def fixed(self, kind: str) -> Chosen:
         """A template that has no slots."""

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 
@@ -83,6 +84,10 @@ class Bank:
     def text(self, row: int) -> str:
         part, own_row = self.locate(row)
         return part.text(own_row)
+
+    def id_and_metadata(self, row: int) -> tuple[str, dict[str, Any]]:
+        part, own_row = self.locate(row)
+        return part.id_and_metadata(own_row)
 
     def texts(self) -> Iterator[str]:
         for part in self.parts:

@@ -15,6 +15,7 @@ from retriever.engine.characters import save_personas
 from retriever.engine.distinct import distinct_rows, read_rows
 from retriever.engine.limits import RECALL_TARGET
 from retriever.engine.part_writer import write_part
+from retriever.engine.screening import Screening
 from retriever.engine.shop_lines import with_shop_lines
 from retriever.items.catalog import catalog_columns
 from retriever.items.stocking import write_catalog
@@ -34,6 +35,7 @@ def build_index(
     personas: Path | None = None,
     catalog: Path | None = None,
     recommender: Path | None = None,
+    screen: bool = True,
 ) -> dict[str, Any]:
     """Index reply banks, or the responses of dialogues, and return what the manifest records."""
     if not 0 < recall <= 1:
@@ -53,6 +55,8 @@ def build_index(
             write_catalog(draft, listing, loaded.encoder)
         elif trained:
             copy_recommender(trained, draft)
+        screening = Screening(screen)
+        turns = turns and screening.passed(turns)
         if listing or trained:
             turns = with_shop_lines(turns, catalog_columns(draft.info), trained)
         # All the input is read first, so that a bad line is found before the long work.
@@ -62,6 +66,7 @@ def build_index(
             draft.info.update(
                 replies=rows.kept,
                 duplicates_dropped=rows.duplicates,
+                screened=screening.counts if screen else None,
                 recall_target=recall,
                 segments_written=0,
             )

@@ -8,7 +8,7 @@ from retriever.engine.bank import Bank
 from retriever.engine.live import LiveIndex
 from retriever.engine.queries import Answer, Query, Reply
 from retriever.models.checks import as_texts
-from retriever.models.model import Model
+from retriever.models.model import Model, Precise
 from retriever.recommendation.recommender import Recommender
 
 _ANSWERED_AT_ONCE = 64
@@ -21,9 +21,11 @@ class Engine:
         self.index = index
 
     @classmethod
-    def load(cls, path: str | Path, *, float32: bool = False, rerank: bool = True) -> "Engine":
+    def load(
+        cls, path: str | Path, *, float32: bool = False, rerank: bool = True, precise: Precise = False
+    ) -> "Engine":
         """Open a folder made by `retriever index`. The options are those of `Model.load`."""
-        return cls(LiveIndex(Path(path), float32=float32, rerank=rerank))
+        return cls(LiveIndex(Path(path), float32=float32, rerank=rerank, precise=precise))
 
     @property
     def model(self) -> Model:
@@ -58,8 +60,14 @@ class Engine:
         allow_repeats: bool = False,
         profile: Sequence[str] | None = None,
         recommend: bool | None = None,
+        speak_persona: bool = False,
+        guard: bool = True,
+        temperature: float = 0.0,
+        seed: int | None = None,
+        min_confidence: float = 0.0,
+        fallback: str | None = None,
     ) -> list[Reply]:
-        """The `k` best replies, best first; fewer only if no more pass the filters and are unsaid."""
+        """The `k` best replies, best first; fewer if no more may be said. `Query` describes the options."""
         query = Query(
             history,
             persona=persona,
@@ -70,6 +78,12 @@ class Engine:
             allow_repeats=allow_repeats,
             profile=profile,
             recommend=recommend,
+            speak_persona=speak_persona,
+            guard=guard,
+            temperature=temperature,
+            seed=seed,
+            min_confidence=min_confidence,
+            fallback=fallback,
         )
         return self.answer([query])[0].replies
 
@@ -80,11 +94,13 @@ class Engine:
         starts = range(0, len(turns), _ANSWERED_AT_ONCE)
         return [answer for at in starts for answer in snapshot.answer(turns[at : at + _ANSWERED_AT_ONCE])]
 
-    def add(self, replies: Iterable[str | Mapping[str, Any]], *, replace: bool = False) -> dict[str, Any]:
+    def add(
+        self, replies: Iterable[str | Mapping[str, Any]], *, replace: bool = False, screen: bool | None = None
+    ) -> dict[str, Any]:
         """Add texts, or rows with `text` and other columns, as `retriever add` does."""
         from retriever.engine.adding import add_replies, as_turns  # these bring in Polars
 
-        return add_replies(self.index.folder, as_turns(replies), "`replies`", replace=replace)
+        return add_replies(self.index.folder, as_turns(replies), "`replies`", replace=replace, screen=screen)
 
     def remove(
         self,

@@ -4,6 +4,7 @@ import logging
 from concurrent.futures import Executor
 from pathlib import Path
 from time import monotonic
+from typing import Any
 
 from corpora.artifacts import between_commits, commit_stamp, open_artifact
 from corpora.cores import thread_pool
@@ -19,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 
 class LiveIndex:
-    def __init__(self, folder: Path, **model_options: bool) -> None:
+    def __init__(self, folder: Path, **model_options: Any) -> None:
         self._model_options, self._retry_at = model_options, 0.0
         self.problem: str | None = None  # why the latest commit is not the one in use
         self._stamp = self._failed_stamp = commit_stamp(folder)

@@ -64,6 +64,8 @@ class Part:
         text: str = self._texts[row].as_py()
         return text
 
-    def id_and_metadata(self, row: int, text: str) -> tuple[str, dict[str, Any]]:
+    def id_and_metadata(self, row: int) -> tuple[str, dict[str, Any]]:
         metadata = self._metadata[row].as_py()
-        return reply_id(text, self._ids[row].as_py(), metadata), json.loads(metadata) if metadata else {}
+        return reply_id(self.text(row), self._ids[row].as_py(), metadata), json.loads(
+            metadata
+        ) if metadata else {}

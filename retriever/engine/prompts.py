@@ -26,7 +26,7 @@ def prompts_in(metadata: str | None) -> list[str]:
 class PromptBonus(NamedTuple):
     """What a reply gains when the last turn is like one of its prompts. `benchmarks.characters` tunes it."""
 
-    weight: float = 100
+    weight: float = 50
     least_likeness: float = 0.3
 
     def of(self, likeness: Floats) -> Floats:

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from typing import Any, Literal
 
+from corpora.errors import InputError
 from retriever.engine.filters import Selection
-from retriever.engine.limits import SHORTLIST
+from retriever.engine.limits import MOST_REPLIES, MOST_TEMPERATURE, SHORTLIST
 from retriever.items.limits import Limit
+from retriever.models.checks import as_texts
 from retriever.recommendation.ranking import Recommended
 
 
@@ -26,6 +28,25 @@ class Query:
     explain: bool = False
     profile: Sequence[str] | None = None  # sentences about the user, which bear on the choice of items
     recommend: bool | None = None  # None leaves it to the engine whether this turn offers an item
+    speak_persona: bool = False  # a persona sentence that is asked about may itself be the reply
+    guard: bool = True  # False ranks by score alone, true to the persona or not
+    temperature: float = 0.0  # above 0, replies are drawn from the softmax of their scores over it
+    seed: int | None = None
+    min_confidence: float = 0.0
+    fallback: str | None = None  # said when no reply is left, or the best is below `min_confidence`
+
+    def check(self) -> None:
+        """What can be checked without an index."""
+        if not 1 <= self.k <= MOST_REPLIES:
+            raise InputError(f"k is {self.k}. Ask for 1 to {MOST_REPLIES:,} replies.")
+        if not 0 <= self.temperature <= MOST_TEMPERATURE:
+            raise InputError(f"The temperature is {self.temperature}. Give 0 to {MOST_TEMPERATURE}.")
+        if not 0 <= self.min_confidence <= 1:
+            raise InputError(f"The least confidence is {self.min_confidence}. Give a chance from 0 to 1.")
+        if self.fallback is not None and not as_texts([self.fallback], "fallback")[0].strip():
+            raise InputError("The fallback is blank. Give a line to say, or leave it out.")
+        if self.speak_persona and not self.guard:
+            raise InputError("The guard finds the persona sentence to speak. Leave it on, or don't speak it.")
 
 
 @dataclass(frozen=True)
@@ -46,11 +67,13 @@ class Turn:
 
 @dataclass(frozen=True, slots=True)
 class Reply:
-    id: str
+    id: str | None  # None unless it is from the bank
     text: str
     score: float
     items: tuple[Recommended, ...] = ()
     metadata: dict[str, Any] = field(default_factory=dict, hash=False)
+    confidence: float = 0.0  # the chance that it makes sense here
+    source: Literal["bank", "persona", "fallback"] = "bank"
 
 
 @dataclass(frozen=True, slots=True)

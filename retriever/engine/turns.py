@@ -1,4 +1,4 @@
-"""A batch of turns: read the conversations, search the bank, re-rank, and leave out repeats."""
+"""A batch of turns: read the conversations, search the bank, re-rank and choose."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -10,21 +10,24 @@ import numpy as np
 
 from corpora.errors import InputError
 from corpora.names import choices, quoted
-from corpora.repeats import Said
-from indexes.codes import Floats, Rows, best
 from indexes.segment import Found
 from retriever.engine.acts import Act
 from retriever.engine.advice import Advice, Chosen
 from retriever.engine.answers import answer_question
 from retriever.engine.bank import Bank
+from retriever.engine.choosing import Chooser
+from retriever.engine.confidence import confidences
 from retriever.engine.explain import persona_sources
 from retriever.engine.filters import Where
 from retriever.engine.labels import column_name
-from retriever.engine.limits import MOST_EXPLAINED, MOST_REPLIES, SHORTLIST
+from retriever.engine.limits import MOST_EXPLAINED
 from retriever.engine.offers import offer_items
 from retriever.engine.prompts import PromptBonus
 from retriever.engine.queries import Answer, Query, Reply, Turn
+from retriever.engine.shortlist import OUTSIDE, Shortlist
 from retriever.engine.templates import UNLISTED, Templates
+from retriever.guard.judge import Judge
+from retriever.guard.truth import Truth
 from retriever.items.limits import Limit
 from retriever.models.checks import as_persona, as_texts
 from retriever.models.model import Context, Model
@@ -44,14 +47,17 @@ class Snapshot:
     def templates(self) -> Templates:
         return Templates(self.bank)
 
+    @cached_property
+    def judge(self) -> Judge:
+        return Judge(self.model)
+
     def require_recommender(self) -> Recommender:
         if not self.recommender:
             raise no_catalog()
         return self.recommender
 
     def check(self, query: Query) -> Turn:
-        if not 1 <= query.k <= MOST_REPLIES:
-            raise InputError(f"k is {query.k}. Ask for 1 to {MOST_REPLIES:,} replies.")
+        query.check()
         filters, persona = self.bank.filters, as_persona(query.persona)
         character = None if query.character is None else filters.character(query.character)
         if character and query.stored_persona:
@@ -70,25 +76,15 @@ class Snapshot:
         encoded = perf_counter()
         shortlists = self._search(turns, contexts)
         shared = {"encode": 1000 * (encoded - started), "search": 1000 * (perf_counter() - encoded)}
-        return [self._finish(turn, contexts[n], shortlists[n], shared) for n, turn in enumerate(turns)]
+        choosers = map(self.chooser, turns, contexts)
+        return [self._finish(chooser, shortlists[n], shared) for n, chooser in enumerate(choosers)]
 
-    def rescore(self, context: Context, rows: Rows, prompted: Found | None) -> tuple[Rows, Floats]:
-        """The shortlisted `rows` with the `prompted` ones, ascending, and their final scores."""
-        rows = np.union1d(rows, prompted.rows) if prompted else np.sort(rows)
-        scores = self.model.match(context, self.bank.encoded(rows))
-        if prompted:
-            bonuses = np.zeros_like(scores)
-            np.maximum.at(bonuses, rows.searchsorted(prompted.rows), self.bonus.of(prompted.scores))
-            scores += bonuses
-        return rows, scores
-
-    def prompted(self, turn: Turn, context: Context) -> Found | None:
-        """The replies with a prompt that is like the last turn."""
-        if not self.bank.has_prompts or (last := context.last_turn) is None or not turn.history[-1].strip():
-            return None
-        rows, likeness = self.bank.search_prompts(last, SHORTLIST, exact=turn.query.exact, among=turn.among)
-        is_like = likeness > self.bonus.least_likeness
-        return Found(rows[is_like], likeness[is_like])
+    def chooser(self, turn: Turn, context: Context) -> Chooser:
+        truth = Truth(self.judge, turn.persona, turn.history) if turn.query.guard else None
+        advice = None
+        if self.recommender:
+            advice = Advice(self.model, self.bank, self.recommender, self.templates, turn, context)
+        return Chooser(Shortlist(self.model, self.bank, self.bonus, turn, context), truth, advice)
 
     def _search(self, turns: Sequence[Turn], contexts: list[Context]) -> dict[int, Found]:
         alike = defaultdict(list)
@@ -101,54 +97,38 @@ class Snapshot:
             shortlists.update(zip(numbers, found, strict=True))
         return shortlists
 
-    def _finish(self, turn: Turn, context: Context, found: Found, shared: dict[str, float]) -> Answer:
-        started, chosen, advice, milliseconds = perf_counter(), Chosen(), None, dict(shared)
-        if self.recommender:
-            advice = Advice(self.model, self.bank, self.recommender, self.templates, turn, context)
-            if advice.act == Act.OFFER:
-                chosen = offer_items(advice, found.rows)
-            elif advice.act != Act.TALK:
-                chosen = answer_question(advice) if advice.act == Act.ANSWER else advice.fixed(UNLISTED)
+    def _finish(self, chooser: Chooser, found: Found, shared: dict[str, float]) -> Answer:
+        started, chosen, milliseconds = perf_counter(), Chosen(), dict(shared)
+        turn = chooser.shortlist.turn
+        if advice := chooser.advice:
+            chosen = _about_items(advice, found, chooser.truth)
             milliseconds["recommend"], started = 1000 * (perf_counter() - started), perf_counter()
-        chosen = chosen or self._plain(turn, context, found, advice)
+        chosen = chosen or self._plain(chooser, found)
         if advice and not chosen and advice.act != Act.OFFER and turn.query.recommend is None:
             chosen = offer_items(advice, found.rows)  # there is no plain line left to say
+        chosen = _confident(chosen, turn.query)
         milliseconds["rerank"] = 1000 * (perf_counter() - started)
-        rows, replies = [row for row, _ in chosen], [reply for _, reply in chosen]
+        replies = [reply for _, reply in chosen]
         if not turn.query.explain:
             return Answer(replies, milliseconds)
         started = perf_counter()
-        sources = persona_sources(self.model, self.bank, turn.history, turn.persona, rows)
+        rows = [row for row, _ in chosen if row != OUTSIDE]
+        of_rows = dict(
+            zip(rows, persona_sources(self.model, self.bank, turn.history, turn.persona, rows), strict=True)
+        )
+        sources = [reply.text if reply.source == "persona" else of_rows.get(row) for row, reply in chosen]
         milliseconds["explain"] = 1000 * (perf_counter() - started)
         return Answer(replies, milliseconds, sources)
 
-    def _plain(self, turn: Turn, context: Context, found: Found, advice: Advice | None) -> Chosen:
-        wanted, prompted = turn.shortlist, self.prompted(turn, context)
-        while len(chosen := self._unsaid(turn, context, found, prompted, advice)) < turn.query.k:
-            if len(found.rows) < wanted:
-                break
-            wanted *= 2
-            (found,) = self.bank.search(context.query[None], wanted, exact=turn.query.exact, among=turn.among)
-        return chosen
-
-    def _unsaid(
-        self, turn: Turn, context: Context, found: Found, prompted: Found | None, advice: Advice | None
-    ) -> Chosen:
-        """The best `k` replies."""
-        if not len(found.rows):  # nothing passes the filters
-            return []
-        rows, scores = self.rescore(context, found.rows, prompted)
-        if advice:
-            scores += advice.plain_bonuses(rows)
-        order, said = best(scores, len(scores)), Said(() if turn.query.allow_repeats else turn.history)
-        chosen = []
-        for row, score in zip(rows[order].tolist(), scores[order].tolist(), strict=True):
-            part, own_row = self.bank.locate(row)
-            if (text := part.text(own_row)) not in said and (not advice or advice.is_plain(row, text)):
-                reply_id, metadata = part.id_and_metadata(own_row, text)
-                chosen.append((row, Reply(reply_id, text, score, metadata=metadata)))
-                if len(chosen) == turn.query.k:
-                    break
+    def _plain(self, chooser: Chooser, found: Found) -> Chosen:
+        picks, chosen = chooser.choose(found), []
+        for pick, confidence in zip(picks, confidences(chooser, picks), strict=True):
+            if pick.row == OUTSIDE:
+                reply = Reply(None, pick.text, pick.score, confidence=confidence, source="persona")
+            else:
+                reply_id, metadata = self.bank.id_and_metadata(pick.row)
+                reply = Reply(reply_id, pick.text, pick.score, (), metadata, confidence)
+            chosen.append((pick.row, reply))
         return chosen
 
     def _divided(self, where: Where | None) -> tuple[Where | None, list[Limit]]:
@@ -168,3 +148,21 @@ class Snapshot:
                 + choices(strange[0], limits.columns + columns)
             )
         return {name: where[name] for name in names if name not in of_items}, limits.check(of_items)
+
+
+def _about_items(advice: Advice, found: Found, truth: Truth | None) -> Chosen:
+    """Nothing, if the turn calls for plain talk."""
+    if advice.act == Act.TALK or (truth and truth.is_personal and not advice.turn.query.recommend):
+        return []
+    if advice.act == Act.OFFER:
+        return offer_items(advice, found.rows)
+    return answer_question(advice) if advice.act == Act.ANSWER else advice.fixed(UNLISTED)
+
+
+def _confident(chosen: Chosen, query: Query) -> Chosen:
+    """The best reply decides whether there is any, so that `k` does not change what is said."""
+    if chosen and chosen[0][1].confidence >= query.min_confidence:
+        return [(row, reply) for row, reply in chosen if reply.confidence >= query.min_confidence]
+    if query.fallback is None:
+        return []
+    return [(OUTSIDE, Reply(None, query.fallback, 0.0, source="fallback"))]

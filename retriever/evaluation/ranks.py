@@ -11,6 +11,7 @@ from corpora.repeats import Said, wording
 from indexes.codes import Codes, Floats
 from retriever.engine.limits import SHORTLIST
 from retriever.engine.queries import Query
+from retriever.engine.shortlist import OUTSIDE
 from retriever.engine.turns import Snapshot
 from retriever.evaluation.bm25 import Bm25
 from retriever.evaluation.candidates import CandidateSets
@@ -20,6 +21,7 @@ from retriever.models.ranking import gold_rank
 from retriever.models.replies import EncodedReplies
 
 _AT_ONCE = 256
+_RANKED = 20  # of an index's replies
 
 
 class Outcome(NamedTuple):
@@ -28,27 +30,34 @@ class Outcome(NamedTuple):
 
 
 def among_candidates(model: Model, examples: Sequence[Example], sets: CandidateSets) -> Iterator[Outcome]:
-    replies = _encode(model, sets.texts)
-    for context, rows in zip(_contexts(model, examples), sets.rows, strict=True):
-        scores = model.match(context, replies.take(rows))
-        yield _outcome(scores[0], sets.texts[rows[0]], scores[1:], [sets.texts[row] for row in rows[1:]])
+    by_example = _scores(model, examples, sets)
+    if model.partner:
+        by_example = list(map(model.blended, by_example, _scores(model.partner, examples, sets)))
+    for rows, scores in zip(sets.rows, by_example, strict=True):
+        best = rows[0] if (rank := gold_rank(scores[0], scores[1:])) == 1 else rows[1 + scores[1:].argmax()]
+        yield Outcome(rank, sets.texts[best])
 
 
-def among_index(index: Snapshot, examples: Sequence[Example]) -> Iterator[Outcome]:
-    """As if the gold reply were in the index, in place of any rows with its wording."""
-    model, bank = index.model, index.bank
-    golds = _encode(model, [example.response for example in examples])
-    for number, (example, context) in enumerate(zip(examples, _contexts(model, examples), strict=True)):
-        gold, said, gold_wording = np.array([number]), Said(example.history), wording(example.response)
-        ((rows, first_scores),) = bank.search(context.query[None], SHORTLIST)
-        is_reached = len(rows) < SHORTLIST or golds.codes.score(context.query, gold)[0] > first_scores[-1]
-        is_reached = is_reached and example.response not in said
-        prompted = index.prompted(index.check(Query(example.history)), context)
-        rows, scores = index.rescore(context, rows, prompted)
-        texts = [bank.text(row) for row in rows.tolist()]
-        rivals = [i for i, text in enumerate(texts) if text not in said and wording(text) != gold_wording]
-        gold_score = model.match(context, golds.take(gold))[0] if is_reached else None
-        yield _outcome(gold_score, example.response, scores[rivals], [texts[i] for i in rivals])
+def among_index(index: Snapshot, examples: Sequence[Example], *, guard: bool = True) -> Iterator[Outcome]:
+    """Its place among the engine's replies if it were in the index, in place of any rows with its wording."""
+    golds = _encode(index.model, [example.response for example in examples]).codes
+    for number, (example, context) in enumerate(zip(examples, _contexts(index.model, examples), strict=True)):
+        query = Query(example.history, persona=example.persona, k=_RANKED, guard=guard, recommend=False)
+        chooser, gold_wording = index.chooser(index.check(query), context), wording(example.response)
+        searches = [*index.bank.search(context.query[None], SHORTLIST), *chooser.aimed]
+        aims = [context.query, *(() if chooser.aims is None else chooser.aims)]
+        is_reached = len(searches[0].rows) < SHORTLIST or any(
+            golds.score(aim, np.array([number]))[0] > found.scores[-1]
+            for aim, found in zip(aims, searches, strict=True)
+        )
+        ranked = chooser.ranked(searches[0], [example.response] * is_reached)
+        picks = chooser.varied(
+            one for one in ranked if one.row == OUTSIDE or wording(one.text) != gold_wording
+        )
+        rank, scores = None, np.array([pick.score for pick in picks if pick.row != OUTSIDE])
+        if gold := next((pick for pick in picks if pick.row == OUTSIDE), None):
+            rank = gold_rank(gold.score, scores)
+        yield Outcome(rank, picks[0].text if picks else "")
 
 
 def bm25_among_candidates(examples: Sequence[Example], sets: CandidateSets) -> Iterator[int]:
@@ -66,15 +75,15 @@ def bm25_among_index(index: Snapshot, examples: Sequence[Example]) -> Iterator[i
         scores, said, gold_wording = bm25.scores(example), Said(example.history), wording(example.response)
         gold = scores[len(texts) + number]
         rows = np.flatnonzero(scores[: len(texts)] >= gold)
-        if len(rows) >= SHORTLIST or example.response in said:
-            yield None
-        else:
-            yield 1 + sum(texts[row] not in said and wording(texts[row]) != gold_wording for row in rows)
+        rivals = (texts[row] not in said and wording(texts[row]) != gold_wording for row in rows[:SHORTLIST])
+        rank = 1 + sum(rivals)
+        yield None if len(rows) >= SHORTLIST or rank > _RANKED or example.response in said else rank
 
 
-def _outcome(gold_score: float | None, gold: str, scores: Floats, rivals: list[str]) -> Outcome:
-    rank = None if gold_score is None else gold_rank(gold_score, scores)
-    return Outcome(rank, gold if rank == 1 else rivals[scores.argmax()] if rivals else "")
+def _scores(model: Model, examples: Sequence[Example], sets: CandidateSets) -> list[Floats]:
+    replies = _encode(model, sets.texts)
+    contexts = zip(_contexts(model, examples), sets.rows, strict=True)
+    return [model.match(context, replies.take(rows)) for context, rows in contexts]
 
 
 def _encode(model: Model, texts: list[str]) -> EncodedReplies:

@@ -29,6 +29,7 @@ def evaluate(
     use_persona: bool = True,
     same_forum: bool = False,
     bm25: bool = True,
+    guard: bool = True,
 ) -> Report:
     """A model ranks the examples' own candidates, or `candidates` drawn ones; an engine, its whole index."""
     if same_forum:
@@ -42,7 +43,10 @@ def evaluate(
         protocol, count = "index", len(index.bank)
         if not count:
             raise InputError(f"{scorer.index.folder} has no replies. Add some.")
-        outcomes, baseline = ranks.among_index(index, examples), ranks.bm25_among_index(index, examples)
+        outcomes, baseline = (
+            ranks.among_index(index, examples, guard=guard),
+            ranks.bm25_among_index(index, examples),
+        )
     else:
         if same_forum:
             protocol = f"drawn from the same subreddit, seed {seed}"

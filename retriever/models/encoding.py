@@ -26,6 +26,7 @@ class Memory(NamedTuple):
     vector: Floats
     state: Floats
     words: Floats
+    tokens: Rows
 
 
 class TextEncoder:
@@ -51,10 +52,12 @@ class TextEncoder:
         with self._lock:
             known = {text: self._cache[text] for text in texts if text in self._cache}
         if new := [text for text in dict.fromkeys(texts) if text not in known]:
-            for rows, outputs in self._batches(tokenize(self.tokenizer, new)):
+            token_ids = tokenize(self.tokenizer, new)
+            for rows, outputs in self._batches(token_ids):
                 for position, row in enumerate(rows):
                     # Copies, or one cached text would keep its whole batch in memory.
-                    known[new[row]] = Memory(*(output[position].copy() for output in outputs))
+                    vector, state, words = (output[position].copy() for output in outputs)
+                    known[new[row]] = Memory(vector, state, words, np.array(token_ids[row], np.int64))
             with self._lock:
                 self._cache.update({text: known[text] for text in new})
         return [known[text] for text in texts]
@@ -64,15 +67,19 @@ class TextEncoder:
             self._cache.clear()
 
     def _batches(self, token_ids: list[list[int]]) -> Iterator[tuple[list[int], Sequence[NDArray[Any]]]]:
-        by_length: dict[int, list[int]] = {}
-        for row, ids in enumerate(token_ids):
-            by_length.setdefault(len(ids), []).append(row)
-        batches = []
-        for length, rows in sorted(by_length.items(), reverse=True):
-            size = max(1, _BATCH_TOKENS // length)
-            batches += [rows[start : start + size] for start in range(0, len(rows), size)]
-
         def run(rows: list[int]) -> tuple[list[int], Sequence[NDArray[Any]]]:
             return rows, self._run(np.array([token_ids[row] for row in rows], np.int64))
 
-        return spread(run, batches)
+        return spread(run, of_one_length(token_ids, _BATCH_TOKENS))
+
+
+def of_one_length(token_ids: Sequence[Sequence[int]], most_tokens: int) -> list[list[int]]:
+    """Batches of rows that need no padding, longest first."""
+    by_length: dict[int, list[int]] = {}
+    for row, ids in enumerate(token_ids):
+        by_length.setdefault(len(ids), []).append(row)
+    batches = []
+    for length, rows in sorted(by_length.items(), reverse=True):
+        size = max(1, most_tokens // length)
+        batches += [rows[start : start + size] for start in range(0, len(rows), size)]
+    return batches

@@ -6,11 +6,12 @@ from pathlib import Path
 from corpora.artifacts import Artifact, open_artifact
 from corpora.drafts import Draft
 
-_SHIPPED = Path(__file__).parents[1] / "data"
-DEFAULT_MODEL = _SHIPPED / "model"
-STARTER_REPLIES = _SHIPPED / "starter" / "replies.txt"
-STARTER_PERSONAS = _SHIPPED / "starter" / "personas"
-SHOP = _SHIPPED / "shop"
+SHIPPED = Path(__file__).parents[1] / "data"
+DEFAULT_MODEL = SHIPPED / "model"
+PRECISE_MODEL = SHIPPED / "precise"
+STARTER_REPLIES = SHIPPED / "starter" / "replies.txt"
+STARTER_PERSONAS = SHIPPED / "starter" / "personas"
+SHOP = SHIPPED / "shop"
 SHOP_LINES, DEMO_CATALOG = SHOP / "lines.csv", SHOP / "books.csv"
 
 FOLDER = "model/"

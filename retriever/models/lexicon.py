@@ -8,6 +8,14 @@ TRAITS = 8
 _FEATURES = 96
 
 
+def main_axes(embeddings: Tensor, width: int) -> Tensor:
+    """Each token along the axes of most variance, with values of about 1."""
+    centred = normalize(embeddings - embeddings.mean(0), dim=-1)
+    axes = torch.linalg.eigh(centred.T @ centred).eigenvectors.flip(1)[:, :width]
+    narrowed: Tensor = normalize(centred @ axes, dim=-1) * axes.shape[1] ** 0.5
+    return narrowed
+
+
 class Lexicon(nn.Module):
     """A learned view of fixed features, so that words which training never saw are matched just as well."""
 
@@ -20,10 +28,8 @@ class Lexicon(nn.Module):
     @torch.no_grad()
     def initialise(self, embeddings: Tensor, counts: Tensor) -> None:
         """Features are the main axes of the encoder's input embeddings and, last, how rare the token is."""
-        centred = normalize(embeddings - embeddings.mean(0), dim=-1)
-        axes = torch.linalg.eigh(centred.T @ centred).eigenvectors.flip(1)[:, : _FEATURES - 1]
-        features = self.features.weight.zero_()
-        features[:, : axes.shape[1]] = normalize(centred @ axes, dim=-1) * axes.shape[1] ** 0.5
+        features, narrowed = self.features.weight.zero_(), main_axes(embeddings, _FEATURES - 1)
+        features[:, : narrowed.shape[1]] = narrowed
         features[:, -1] = 3 - 6 * counts.log1p() / counts.max().log1p()
         nn.init.orthogonal_(self.to_word.weight)[:, -1] = 0
         self.to_traits.weight.mul_(0.3)[:, -1] = torch.linspace(1, -0.5, TRAITS)

@@ -1,6 +1,7 @@
 """A trained model, as it serves."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain
 from math import ceil
 from pathlib import Path
@@ -20,9 +21,12 @@ from retriever.models.inputs import LAST_TURN, PADDING, PERSONA, memory_slots, w
 from retriever.models.replies import EncodedReplies
 from retriever.models.runtime import int8_runners
 
+_SHIPPED_PARTNER_SHARE = 0.3  # chosen on held-out training dialogues
+_USUAL_STEP = 16
 _RERANKED_AT_ONCE = 256
 _MOST_WORD_PAIRS = 16_000_000  # that are compared at once; bounds the memory for long texts
 
+Precise = bool | str | Path
 Slot = tuple[str, int]  # a text and its role
 
 
@@ -44,7 +48,9 @@ class Context(NamedTuple):
 class Model:
     """Scores replies for a conversation and a persona. Threads may share one."""
 
-    def __init__(self, artifact: Artifact, *, float32: bool = False, rerank: bool = True) -> None:
+    def __init__(
+        self, artifact: Artifact, *, float32: bool = False, rerank: bool = True, precise: Precise = False
+    ) -> None:
         self.artifact = artifact
         self.config = NetworkConfig(**artifact.info["network"])
         self.reranks = rerank and self.config.reranks
@@ -58,15 +64,25 @@ class Model:
         self.encoder = TextEncoder(tokenizer, self._run["encode"])
         light = self._run.get("encode-persona")
         self._persona_encoder = TextEncoder(tokenizer, light) if light else None
+        self.partner = Model.load(files.PRECISE_MODEL if precise is True else precise) if precise else None
+        self._partner_share = _SHIPPED_PARTNER_SHARE if precise is True else 0.5
 
     @classmethod
-    def load(cls, path: str | Path | None = None, *, float32: bool = False, rerank: bool = True) -> "Model":
+    def load(
+        cls,
+        path: str | Path | None = None,
+        *,
+        float32: bool = False,
+        rerank: bool = True,
+        precise: Precise = False,
+    ) -> "Model":
         """Load a model folder, the model inside an index or, without a path, the shipped one.
 
         `float32` runs the network in torch, not as its int8 export.
         `rerank=False` stops at the inner product.
+        `precise` has a second model read the candidates too: the shipped one, or that in a folder.
         """
-        return cls(files.open_model(path), float32=float32, rerank=rerank)
+        return cls(files.open_model(path), float32=float32, rerank=rerank, precise=precise)
 
     def score(
         self, history: Sequence[str], candidates: Sequence[str], *, persona: Sequence[str] | None = None
@@ -75,8 +91,22 @@ class Model:
         context, texts = self.read(history, persona), as_texts(candidates, "candidates")
         if not texts:
             return []
-        scores: list[float] = self.match(context, self.encode(texts)).tolist()
-        return scores
+        scores = self.match(context, self.encode(texts))
+        refined: list[float] = self.refined(scores, history, texts, persona).tolist()
+        return refined
+
+    def refined(
+        self, scores: Floats, history: Sequence[str], texts: Sequence[str], persona: Sequence[str] | None
+    ) -> Floats:
+        """This model's scores of the texts, blended with its partner's if it has one."""
+        if not self.partner:
+            return scores
+        others = self.partner.match(self.partner.read(history, persona), self.partner.encode(texts))
+        return self.blended(scores, others)
+
+    def blended(self, scores: Floats, partners: Floats) -> Floats:
+        blend: Floats = scores + self._partner_share * (partners - scores)
+        return blend
 
     def encode(self, replies: Sequence[str]) -> EncodedReplies:
         vectors, tokens, lengths = self.encoder.replies(replies)
@@ -129,6 +159,10 @@ class Model:
                 scores, *context[1:], *word_counts(replies.tokens, replies.lengths), vectors
             )
         return scores
+
+    @cached_property
+    def usual_queries(self) -> Floats:
+        return self.sample_queries()[::_USUAL_STEP].copy()
 
     def sample_queries(self) -> Floats:
         """Query vectors of dialogues from the model's training."""

@@ -35,8 +35,8 @@ _WATCH_SECONDS = 0.25
 
 
 def create_app(settings: Settings) -> ASGIApp:
-    engine = Engine.load(settings.index)
-    engine.answer([Query(["Hello"])])  # so that the first caller does not pay for warming up
+    engine = Engine.load(settings.index, precise=settings.precise)
+    engine.answer([Query(["Hello"], **settings.voice._asdict())])  # checks those, and warms up
     batcher = Batcher(engine, max(1, core_count() // settings.workers))
 
     @asynccontextmanager
@@ -55,8 +55,8 @@ def create_app(settings: Settings) -> ASGIApp:
         telemetry={"logs": False},  # its records of bad requests could quote them
     )
     handle_errors(app)
-    add_retrieval(app, batcher)
-    add_chat(app, batcher)
+    add_retrieval(app, batcher, settings.voice)
+    add_chat(app, batcher, settings.voice)
     _add_operations(app, engine)
     _add_page(app)
     if settings.api_key():

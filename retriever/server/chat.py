@@ -22,11 +22,12 @@ from retriever.server.batcher import Batcher
 from retriever.server.chat_schemas import ANYONE, Chat, Completion, Message, ModelCard, ModelList
 from retriever.server.errors import FAILURES, NotFound
 from retriever.server.retrieval import as_json
+from retriever.server.settings import Voice
 
 _EVENTS = "text/event-stream"
 
 
-def add_chat(app: FastAPI, batcher: Batcher) -> None:
+def add_chat(app: FastAPI, batcher: Batcher, voice: Voice) -> None:
     async def best_replies(query: Query, model: str) -> list[Reply]:
         (answer,) = await batcher.answer([query], partial(_check_as, model))
         if isinstance(answer, InputError):
@@ -41,12 +42,12 @@ def add_chat(app: FastAPI, batcher: Batcher) -> None:
     async def complete(body: Chat) -> Response:
         """Answer with a line of the bank. A character that has said all its lines repeats one."""
         (model,) = as_texts([body.model], "model")
-        query = _query(body)
+        query = _query(body, voice)
         replies = await best_replies(query, model)
         replies = replies or await best_replies(replace(query, allow_repeats=True), model)
         if not replies:
             raise InputError(
-                "The index has no reply for this model and filter. Add some, or widen the filter."
+                "The index has no reply for this model, persona and filter. Add some, or widen the filter."
             )
         head = {"id": f"chatcmpl-{secrets.token_hex(12)}", "created": int(time.time()), "model": model}
         usage = _usage(body.messages, replies)
@@ -90,8 +91,13 @@ def _character(model: str, index: Snapshot) -> str | None:
         raise NotFound(str(error)) from None
 
 
-def _query(body: Chat) -> Query:
-    options = {name: getattr(body, name) for name in ("character", "where", "allow_repeats", "profile")}
+def _query(body: Chat, voice: Voice) -> Query:
+    options = {
+        name: getattr(body, name) for name in ("character", "where", "allow_repeats", "profile", "seed")
+    }
+    if body.seed is not None:  # many clients send a temperature that their user never chose
+        options["temperature"] = body.temperature or 0.0
+    options |= voice._asdict()
     return Query(_history(body.messages), persona=_persona(body.messages), k=body.n or 1, **options)
 
 

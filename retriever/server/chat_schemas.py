@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 from retriever.server import limits
-from retriever.server.schemas import OneOrMany, Profile, Where
+from retriever.server.schemas import OneOrMany, Profile, Seed, Temperature, Where
 
 ANYONE = "persona-retriever"  # the model that is no character, and may say any line
 
@@ -43,6 +43,8 @@ class Chat(BaseModel):
     where: Where = None
     profile: Profile = None
     allow_repeats: StrictBool = False
+    temperature: Temperature | None = None
+    seed: Seed = None
 
 
 class Said(BaseModel):

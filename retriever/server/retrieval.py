@@ -15,6 +15,7 @@ from retriever.models.ranking import gold_rank
 from retriever.server import schemas
 from retriever.server.batcher import Batcher
 from retriever.server.errors import FAILURES
+from retriever.server.settings import Voice
 
 _MOST_LISTED = 100
 
@@ -24,7 +25,7 @@ def as_json(content: Any) -> Response:
     return Response(msgspec.json.encode(content), media_type="application/json")
 
 
-def add_retrieval(app: FastAPI, batcher: Batcher) -> None:
+def add_retrieval(app: FastAPI, batcher: Batcher, voice: Voice) -> None:
     @app.post("/v1/retrieve", response_model=schemas.Retrieved | list[schemas.Retrieved], responses=FAILURES)
     async def retrieve(
         body: Annotated[schemas.OneOrMany[schemas.Retrieve, schemas.Batch], Body()],
@@ -32,8 +33,8 @@ def add_retrieval(app: FastAPI, batcher: Batcher) -> None:
         """The best replies to a conversation. A list of requests gets a list of answers."""
         is_batch = isinstance(body, list)
         requests = body if isinstance(body, list) else [body]
-        answers = []
-        for number, answer in enumerate(await batcher.answer([Query(**vars(one)) for one in requests])):
+        answers, queries = [], [Query(**vars(one), **voice._asdict()) for one in requests]
+        for number, answer in enumerate(await batcher.answer(queries)):
             if isinstance(answer, InputError):
                 raise InputError(f"Request {number}: {answer}") if is_batch else answer
             answers.append(_retrieved(answer))

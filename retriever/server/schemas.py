@@ -1,9 +1,10 @@
 """The bodies of the engine's own routes."""
 
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, StrictBool, Tag
 
+from retriever.engine.limits import MOST_TEMPERATURE
 from retriever.server import limits
 
 One = TypeVar("One")
@@ -35,6 +36,11 @@ Profile = Annotated[
     list[str] | None,
     Field(max_length=limits.PERSONA_SENTENCES, description="Sentences about the user, for choosing items."),
 ]
+Temperature = Annotated[
+    float,
+    Field(ge=0, le=MOST_TEMPERATURE, strict=True, description="Above 0, replies are drawn by their odds."),
+]
+Seed = Annotated[int | None, Field(strict=True, description="Makes the draws repeatable.")]
 
 
 class Conversation(BaseModel):
@@ -60,6 +66,9 @@ class Retrieve(Conversation):
     recommend: StrictBool | None = Field(
         None, description="Whether to offer items. Null leaves it to the engine."
     )
+    guard: StrictBool = Field(True, description="If false, replies go by score alone, true or not.")
+    temperature: Temperature = 0.0
+    seed: Seed = None
 
 
 class Recommend(BaseModel):
@@ -102,11 +111,13 @@ class Recommended(BaseModel):
 
 
 class Reply(BaseModel):
-    id: str
+    id: str | None = Field(description="Null unless it is from the bank.")
     text: str
     score: float
     items: list[Item]
     metadata: dict[str, Any]
+    confidence: float = Field(description="The chance that it makes sense here.")
+    source: Literal["bank", "persona", "fallback"]
     drew_on: str | None = Field(None, description="The persona sentence without which the score falls most.")
 
 

@@ -4,12 +4,21 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass
 from ipaddress import ip_address
+from typing import NamedTuple
 
 from corpora.errors import InputError
 
 KEY_VARIABLE = "RETRIEVER_API_KEY"
 SHARED_METRICS = "PROMETHEUS_MULTIPROC_DIR"  # the variable that names the workers' folder of metrics
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
+
+
+class Voice(NamedTuple):
+    """Only the operator may set these, or a caller could put words in a character's mouth."""
+
+    speak_persona: bool = False
+    min_confidence: float = 0.0
+    fallback: str | None = None
 
 
 @dataclass(frozen=True)
@@ -20,6 +29,8 @@ class Settings:
     workers: int = 1
     allowed_hosts: tuple[str, ...] = ()
     cors_origins: tuple[str, ...] = ()
+    precise: bool | str = False
+    voice: Voice = Voice()  # noqa: RUF009 (it is a tuple)
 
     @property
     def is_loopback(self) -> bool:

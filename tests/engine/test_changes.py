@@ -97,6 +97,7 @@ def test_nothing_of_a_removed_reply_stays_on_disk(engine, town_copy):
 
 def test_adding_a_bank_again_changes_nothing(cli, town_copy, fantasy):
     result = cli("add", town_copy, fantasy / "lines.csv", "--json").json
+    assert not any(result.pop("screened").values())
     assert result == {"added": 0, "replaced": 0, "duplicates_dropped": 250, "personas_set": 0, "replies": 250}
 
 

@@ -28,7 +28,7 @@ def test_replies_follow_the_persona(engine):
 
 def test_replies_are_scored_as_the_model_scores_them(engine, model):
     history, persona = ["Hi!", "Hello.", "What music do you like?"], ["I love jazz."]
-    replies = engine.reply(history, persona=persona, k=20)
+    replies = engine.reply(history, persona=persona, k=20, guard=False)
     scores = [reply.score for reply in replies]
     assert scores == sorted(scores, reverse=True)
     assert scores == pytest.approx(model.score(history, [r.text for r in replies], persona=persona), abs=1e-4)

@@ -8,7 +8,7 @@ from retriever import Engine, InputError, Query
 
 
 def ids(engine, **options):
-    return {reply.id for reply in engine.reply(["Zzz"], k=1000, **options)}
+    return {reply.id for reply in engine.reply(["Zzz"], k=1000, guard=False, **options)}
 
 
 @pytest.fixture(scope="module")

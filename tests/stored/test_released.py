@@ -1,6 +1,6 @@
 """What released versions wrote keeps opening.
 
-0.1.0 wrote `corpus-1` and the model, 0.2.0 `index-2`, and 0.3.0 `corpus-2` and `index-3`.
+0.1.0 wrote `corpus-1` and the `--precise` model, 0.2.0 `index-2`, and 0.3.0 `corpus-2` and `index-3`.
 """
 
 import shutil
@@ -17,6 +17,7 @@ from corpora.schema import SCHEMA
 from corpora.sources import read_turns
 from retriever import Engine
 from retriever.engine.build import build_index
+from retriever.models.files import PRECISE_MODEL
 
 CORPUS = Path(__file__).parent / "corpus-1"
 INDEX = Path(__file__).parent / "index-2"
@@ -41,14 +42,16 @@ def test_a_corpus_of_format_1_is_replaced_in_place(cli, tmp_path):
     assert cli("ingest", corpus, "-o", corpus, "--json").json["turns"] == 5
 
 
-def test_a_model_of_format_1_answers(model, tmp_path):
-    assert model.artifact.version == 1
-    build_index([CORPUS], tmp_path)
+def test_a_model_of_format_1_answers(tmp_path):
+    assert artifacts.open_artifact(PRECISE_MODEL).version == 1
+    build_index([CORPUS], tmp_path, model=PRECISE_MODEL)
     assert Engine.load(tmp_path).reply(["Any pets?"], persona=["I have a cat."])[0].text == "One cat."
 
 
 def drinks(index, **options):
-    return Engine.load(index).reply(["Which drink do you like?"], persona=["My drink is tea."], **options)
+    return Engine.load(index).reply(
+        ["Which drink do you like?"], persona=["My drink is tea."], guard=False, **options
+    )
 
 
 def test_an_index_of_format_2_answers_as_it_did_and_takes_filters():

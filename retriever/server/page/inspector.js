@@ -9,6 +9,7 @@ const STAGES = {
   rerank: "Re-rank",
   explain: "Explain",
 };
+const SOURCES = { persona: "From the persona, not the bank", fallback: "The fallback line" };
 const MOST_TAGS = 3;
 const LONGEST_TAG = 24;
 
@@ -49,12 +50,15 @@ function card(reply, turn, best, onChoose) {
     { type: "button", disabled: !onChoose, ariaPressed: reply === turn.said, onclick: () => onChoose(reply) },
     element("span", { className: "text", dir: "auto" }, reply.text),
     ...itemsOf(reply),
-    reply.drew_on && element("span", { className: "source" }, "Drew on ", element("q", {}, reply.drew_on)),
+    reply.source in SOURCES
+      ? element("span", { className: "source" }, SOURCES[reply.source])
+      : reply.drew_on && element("span", { className: "source" }, "Drew on ", element("q", {}, reply.drew_on)),
     element(
       "span",
       { className: "facts" },
       element("span", { className: "bar" }, bar),
       element("span", { className: "score", title: "Score" }, reply.score.toFixed(1)),
+      element("span", { className: "confidence", title: "Confidence" }, `${Math.round(100 * reply.confidence)}%`),
       ...tags,
     ),
   );

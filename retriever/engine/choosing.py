@@ -1,0 +1,201 @@
+"""From a turn's shortlist to its replies: unsaid, true to the persona, and unlike each other."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import repeat, takewhile
+from typing import NamedTuple
+
+import numpy as np
+import xxhash
+
+from corpora.repeats import Said
+from indexes.codes import Floats, Mask, Rows, best
+from indexes.segment import Found
+from retriever.engine.advice import Advice
+from retriever.engine.characters import COLUMN
+from retriever.engine.shortlist import OUTSIDE, Lines, Shortlist
+from retriever.guard.company import Variety, penalties
+from retriever.guard.manner import is_first_person
+from retriever.guard.screen import is_fit
+from retriever.guard.truth import Standing, Truth
+
+_STEP = 20.0  # added to a score for each step of standing
+_BEYOND = 1.5  # taken off for each word that goes beyond the fact
+_SPARE, _MOST_AT_ONCE = 3, 256  # lines that are judged together
+_PATIENCE = 1000  # lines turned down, besides one for each that is wanted, after which a turn gives up
+_SPOKEN = 0.2  # the chance of being asked about from which a persona sentence may be said
+_MEANT = 0.55  # the likeness to a prompt from which a line counts as written for the message
+
+
+class Pick(NamedTuple):
+    key: float  # what it is ordered by: its score, and the luck of the draw
+    score: float
+    text: str
+    standing: int
+    vector: Floats | None  # as the judge reads it
+    lines: Lines
+    place: int
+
+    @property
+    def row(self) -> int:
+        return int(self.lines.rows[self.place])
+
+
+class _Hopes(NamedTuple):
+    """Of each line, before it is judged."""
+
+    standings: Rows
+    scores: Floats
+    keys: Floats
+
+
+@dataclass
+class Chooser:
+    shortlist: Shortlist
+    truth: Truth | None  # None without the guard
+    advice: Advice | None = None
+
+    def __post_init__(self) -> None:
+        self._turn, self._query, self._refused = self.shortlist.turn, self.shortlist.turn.query, 0
+        self._said = Said(() if self._query.allow_repeats else self._turn.history)
+
+    @cached_property
+    def aims(self) -> Floats | None:
+        """Further queries, if a fact is asked about."""
+        if not self.truth or not self.truth.asked:
+            return None
+        return self.shortlist.aims(self.truth.sentences[next(iter(self.truth.asked))])
+
+    @cached_property
+    def aimed(self) -> list[Found]:
+        return [] if self.aims is None else self.shortlist.aimed(self.aims)
+
+    def choose(self, found: Found) -> list[Pick]:
+        return self.varied(self.ranked(found, self._speakable))
+
+    def varied(self, ranked: Iterable[Pick]) -> list[Pick]:
+        """The best `k`. Near-duplicates come last, and only if nothing else is left."""
+        chosen: list[Pick] = []
+        alike: list[Pick] = []
+        variety = Variety()
+        for pick in ranked:
+            is_new = pick.vector is None or variety.admits(pick.text, pick.vector, pick.standing)
+            (chosen if is_new else alike).append(pick)
+            if len(chosen) == self._query.k or len(alike) > _PATIENCE + self._query.k:
+                break
+        chosen.sort(key=lambda pick: -pick.key)
+        least = min((pick.score for pick in chosen), default=0)
+        return chosen + [
+            pick._replace(score=min(pick.score, least)) for pick in alike[: self._query.k - len(chosen)]
+        ]
+
+    def ranked(self, found: Found, outside: Sequence[str]) -> Iterator[Pick]:
+        """Best first. Judging can only lower a line, so lines are judged a few at a time, from the top."""
+        for lines in self.shortlist.widening(found, self.aimed, outside):
+            promised, bonuses = self._promises(lines)
+            scores = self._scores(lines) + bonuses
+            keys = scores + self._luck(len(scores))
+            order, waiting, start = best(keys, len(keys)), [], 0
+            while start < len(order):
+                end = start + min(_MOST_AT_ONCE, max(self._query.k - start, start // 2) + _SPARE)
+                waiting += self._judged(lines, order[start:end], _Hopes(promised, scores, keys))
+                waiting.sort(key=lambda pick: -pick.key)
+                start, floor = end, keys[order[end]] if end < len(order) else -np.inf
+                ready = sum(pick.key >= floor for pick in waiting)
+                yield from waiting[:ready]
+                del waiting[:ready]
+            if self._refused > _PATIENCE + self._query.k:
+                return
+
+    @cached_property
+    def _speakable(self) -> list[str]:
+        """The persona sentences that are asked about, if they may be said."""
+        if not self.truth or not self._query.speak_persona:
+            return []
+        persona = self.truth.persona
+        sentences = (
+            persona[number]
+            for number, chance in self.truth.asked.items()
+            if number < len(persona) and chance > _SPOKEN
+        )
+        # A less likely one does not stand in for one that can't be said.
+        return list(takewhile(lambda sentence: is_first_person(sentence) and is_fit(sentence), sentences))
+
+    def _promises(self, lines: Lines) -> tuple[Rows, Floats]:
+        """The standing that each line may have, and what that adds to its score."""
+        places = np.arange(len(lines.rows))
+        if not self.truth or not self.truth.asked:
+            return np.zeros_like(places), np.zeros(len(places), np.float32)
+        promised, beyond = np.array(
+            [self.truth.promise(self.shortlist.text(lines, n)) for n in places.tolist()]
+        ).T
+        is_meant = self._is_meant(lines, places)
+        promised[is_meant], beyond[is_meant] = np.maximum(promised[is_meant], Standing.AGREES), 0
+        for place, sentence in enumerate(self._speakable if lines.outside else (), -len(lines.outside)):
+            is_likeliest = sentence == self.truth.sentences[next(iter(self.truth.asked))]
+            promised[place] = Standing.TELLS if is_likeliest else Standing.AGREES
+        return promised, (_STEP * promised - np.minimum(_BEYOND * beyond, _STEP / 2)).astype(np.float32)
+
+    def _scores(self, lines: Lines) -> Floats:
+        scores: Floats = lines.scores + self.shortlist.bonus.of(lines.likeness)
+        if self.advice and len(rows := lines.rows[: len(scores) - len(lines.outside)]):
+            scores[: len(rows)] += self.advice.plain_bonuses(rows)
+        return scores
+
+    def _luck(self, count: int) -> Floats | float:
+        """Gumbel noise, which makes the best key a draw from the softmax of the scores."""
+        return self._query.temperature and self._query.temperature * self._rng.gumbel(size=count).astype(
+            np.float32
+        )
+
+    @cached_property
+    def _rng(self) -> np.random.Generator:
+        """One seed gives each turn of a conversation its own draw."""
+        if self._query.seed is None:
+            return np.random.default_rng()
+        return np.random.default_rng(
+            xxhash.xxh3_64_intdigest(repr((self._query.seed, self._turn.history)).encode())
+        )
+
+    def _judged(self, lines: Lines, places: Rows, hopes: _Hopes) -> list[Pick]:
+        sayable = {
+            place: text
+            for place in places.tolist()
+            if (text := self.shortlist.text(lines, place)) not in self._said
+            and self._is_plain(lines, place, text)
+        }
+        if not sayable:
+            return []
+        places, texts = np.array(list(sayable)), list(sayable.values())
+        standings, scores, keys = hopes.standings[places], hopes.scores[places], hopes.keys[places]
+        vectors: Iterable[Floats | None] = repeat(None)
+        if self.truth:
+            replies = self.truth.judge.stored(lines.encoded.take(places), texts)
+            judged = self.truth.standings(replies, texts, standings, self._is_meant(lines, places))
+            if self._speakable:  # the persona is true by definition
+                judged = np.where(lines.rows[places] == OUTSIDE, standings, judged)
+            losses = _STEP * (standings - judged) + penalties(
+                self.truth, replies.vectors, texts, allow_repeats=self._query.allow_repeats
+            )
+            standings, scores, keys, vectors = judged, scores - losses, keys - losses, replies.vectors
+        columns = keys.tolist(), scores.tolist(), texts, standings.tolist(), vectors, repeat(lines), sayable
+        picks = [
+            pick for pick in map(Pick._make, zip(*columns, strict=False)) if pick.standing != Standing.FALSE
+        ]
+        self._refused += len(texts) - len(picks)
+        return picks
+
+    def _is_plain(self, lines: Lines, place: int, text: str) -> bool:
+        return (
+            not self.advice
+            or lines.rows[place] == OUTSIDE
+            or self.advice.is_plain(int(lines.rows[place]), text)
+        )
+
+    def _is_meant(self, lines: Lines, places: Rows) -> Mask:
+        is_meant: Mask = lines.likeness[places] > _MEANT
+        if self._query.character is not None and self._query.stored_persona:
+            rows, bank = lines.rows[places].tolist(), self.shortlist.bank
+            is_meant |= [row != OUTSIDE and bool(bank.id_and_metadata(row)[1].get(COLUMN)) for row in rows]
+        return is_meant

@@ -1,0 +1,97 @@
+"""The lines that a turn chooses among, with the model's scores."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from indexes.codes import Floats, Rows
+from indexes.segment import NOTHING, Found
+from retriever.engine.bank import Bank
+from retriever.engine.limits import SHORTLIST
+from retriever.engine.prompts import PromptBonus
+from retriever.engine.queries import Turn
+from retriever.models.model import Context, Model
+from retriever.models.replies import EncodedReplies
+
+OUTSIDE = -1  # the row of a line that is not in the bank
+
+_AIMED = 24  # rows from each further search
+_DODGES = ("Why do you ask?", "Good question. What about you?", "Why do you want to know?", "You first!")
+
+
+class Lines(NamedTuple):
+    rows: Rows  # ascending; then those from outside
+    outside: Sequence[str]
+    encoded: EncodedReplies
+    scores: Floats  # the model's
+    likeness: Floats  # of the last turn to each one's nearest prompt, or 0
+
+
+@dataclass
+class Shortlist:
+    model: Model
+    bank: Bank
+    bonus: PromptBonus
+    turn: Turn
+    context: Context
+
+    def widening(self, found: Found, aimed: Sequence[Found], outside: Sequence[str]) -> Iterator[Lines]:
+        """First what was `found`, with the others. Then, for as long as the caller goes on, the next best."""
+        wanted, seen = self.turn.shortlist, NOTHING.rows
+        rows = np.unique(np.concatenate([own.rows for own in (found, self._prompted, *aimed)]))
+        while True:
+            if len(rows) or outside:
+                yield self._lines(rows, outside)
+            if len(found.rows) < wanted:
+                return
+            wanted, seen, outside = 2 * wanted, np.union1d(seen, rows), ()
+            (found,) = self._search(self.context.query[None], wanted)
+            rows = np.setdiff1d(found.rows, seen)
+
+    def aims(self, fact: str) -> Floats:
+        """Queries for the lines that state a fact, and for those that leave the question open."""
+        stated, *dodges = (memory.vector for memory in self.model.encoder.memories([fact, *_DODGES]))
+        return np.array([stated, np.mean(dodges, axis=0)], np.float32)
+
+    def aimed(self, aims: Floats) -> list[Found]:
+        return self._search(aims, _AIMED)
+
+    def text(self, lines: Lines, place: int) -> str:
+        row = int(lines.rows[place])
+        return lines.outside[place - len(lines.rows)] if row == OUTSIDE else self.bank.text(row)
+
+    def _search(self, queries: Floats, count: int) -> list[Found]:
+        return self.bank.search(queries, count, exact=self.turn.query.exact, among=self.turn.among)
+
+    def _lines(self, rows: Rows, outside: Sequence[str]) -> Lines:
+        runs = [self.bank.encoded(rows)] if len(rows) else []
+        encoded = EncodedReplies.join([*runs, self.model.encode(outside)] if outside else runs)
+        scores, likeness = self.model.match(self.context, encoded), np.zeros(len(encoded), np.float32)
+        if len(self._prompted.rows):
+            is_here = np.isin(self._prompted.rows, rows)
+            np.maximum.at(
+                likeness, rows.searchsorted(self._prompted.rows[is_here]), self._prompted.scores[is_here]
+            )
+        if self.model.partner:
+            texts = [*map(self.bank.text, rows.tolist()), *outside]
+            scores = self.model.refined(scores, self.turn.history, texts, self.turn.persona)
+        return Lines(
+            np.append(rows, [OUTSIDE] * len(outside)).astype(np.int64), outside, encoded, scores, likeness
+        )
+
+    @cached_property
+    def _prompted(self) -> Found:
+        """The replies with a prompt that is like the last turn."""
+        turn = self.turn
+        if (
+            not self.bank.has_prompts
+            or (last := self.context.last_turn) is None
+            or not turn.history[-1].strip()
+        ):
+            return NOTHING
+        rows, likeness = self.bank.search_prompts(last, SHORTLIST, exact=turn.query.exact, among=turn.among)
+        is_like = likeness > self.bonus.least_likeness
+        return Found(rows[is_like], likeness[is_like])

@@ -1,0 +1,1 @@
+"""What keeps replies safe and true to the persona, whichever model retrieved them."""

@@ -1,0 +1,43 @@
+"""Good company: no echo of the partner, nothing said twice, and no fragment where a sentence will do."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from corpora.repeats import wording
+from indexes.codes import Floats
+from retriever.guard.manner import is_coarse, is_fragment
+from retriever.guard.truth import Standing, Truth
+
+_ALIKE, _DUPLICATE = 0.88, 0.92  # cosines from which a reply says again what a turn, or a better reply, says
+_REPEAT, _SECOND_BEST = 12.0, 5.0  # taken off a score
+_MOST_COMPARED, _MOST_DODGES = 200, 2
+
+
+def penalties(truth: Truth, vectors: Floats, texts: Sequence[str], *, allow_repeats: bool) -> Floats:
+    penalties = _SECOND_BEST * np.fromiter((is_fragment(own) or is_coarse(own) for own in texts), np.float32)
+    if not allow_repeats and truth.heard is not None:
+        penalties += _REPEAT * ((vectors @ truth.heard.T).max(1) > _ALIKE)
+    return penalties
+
+
+class Variety:
+    """The replies of one answer so far."""
+
+    def __init__(self) -> None:
+        self._vectors: list[Floats] = []
+        self._wordings: set[tuple[str, ...]] = set()
+        self._dodges = 0
+
+    def admits(self, text: str, vector: Floats, standing: int) -> bool:
+        """Whether a reply says something new. If so, it joins the others."""
+        words, dodges = wording(text), self._dodges + (standing == Standing.DODGES)
+        if dodges > _MOST_DODGES:
+            return False
+        if words in self._wordings or (self._vectors and np.dot(self._vectors, vector).max() > _DUPLICATE):
+            return False
+        self._wordings.add(words)
+        self._dodges = dodges
+        if len(self._vectors) < _MOST_COMPARED:
+            self._vectors.append(vector)
+        return True
