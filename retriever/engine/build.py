@@ -55,12 +55,11 @@ def build_index(
             write_catalog(draft, listing, loaded.encoder)
         elif trained:
             copy_recommender(trained, draft)
-        screening = Screening(screen)
-        turns = turns and screening.passed(turns)
         if listing or trained:
             turns = with_shop_lines(turns, catalog_columns(draft.info), trained)
+        screening = Screening(screen)
         # All the input is read first, so that a bad line is found before the long work.
-        with distinct_rows(turns or (), draft, ", ".join(map(str, paths))) as rows:
+        with distinct_rows(screening.passed(turns or ()), draft, ", ".join(map(str, paths))) as rows:
             if characters:
                 check_cast(characters, rows.labels())
             draft.info.update(

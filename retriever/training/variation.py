@@ -4,6 +4,7 @@ import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from corpora.errors import InputError
 from corpora.example import Example
 from corpora.repeats import wording_key
 from retriever.models.network import Network
@@ -27,7 +28,9 @@ class Variation:
         swapped_share: float,
         paraphrases: Mapping[str, Sequence[str]],
     ) -> "Variation":
-        sentences = (sentence for example in examples for sentence in example.persona)
+        sentences = dict.fromkeys(sentence for example in examples for sentence in example.persona)
+        if paraphrases and not any(wording_key(sentence) in paraphrases for sentence in sentences):
+            raise InputError("No paraphrase is of a persona sentence in the data. Put the sentence first.")
         swaps = Swaps(sentences, network.tokenizer, network.base.embeddings.weight) if swapped_share else None
         return cls(paraphrases, swaps, swapped_share)
 

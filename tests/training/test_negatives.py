@@ -40,12 +40,14 @@ def test_a_swap_changes_the_fact_and_nothing_else(network, examples):
     assert set(swapped) <= {f"I like my {pet}!" for pet in pets[1:]}
 
 
-def test_paraphrases_are_found_by_wording_or_by_key(write, examples):
-    text = f"my pet is CAT\tI keep a feline.\r\n\r\n{wording_key('I swim.')}\tI do laps.\tI love pools.\n"
+def test_paraphrases_are_found_by_wording_or_by_key(write, examples, network):
+    text = f'my pet is CAT\t"I keep a feline."\r\n\r\n{wording_key("I swim.")}\tI do laps.\tI love pools.\n'
     paraphrases = read_paraphrases(write("other.tsv", text))
     example, rng = replace(examples[0], persona=("My pet is cat.", "I swim.", "I sing.")), random.Random(0)
     seen = {Variation(paraphrases).varied([example], rng)[0].persona for _ in range(200)}
     reworded = {("I keep a feline.", other, "I sing.") for other in ("I do laps.", "I love pools.")}
     assert seen == {(), example.persona, *reworded}
+    with pytest.raises(InputError, match="No paraphrase"):
+        Variation.of(network, [replace(example, persona=("I sing.",))], 0, paraphrases)
     with pytest.raises(InputError, match="tab"):
         read_paraphrases(write("commas.csv", "I swim.,I do laps.\n"))
