@@ -24,7 +24,6 @@ _STEP = 20.0  # added to a score for each step of standing
 _BEYOND = 1.5  # taken off for each word that goes beyond the fact
 _SPARE, _MOST_AT_ONCE = 3, 256  # lines that are judged together
 _PATIENCE = 1000  # lines turned down, besides one for each that is wanted, after which a turn gives up
-_SPOKEN = 0.2  # the chance of being asked about from which a persona sentence may be said
 _MEANT = 0.55  # the likeness to a prompt from which a line counts as written for the message
 
 
@@ -114,11 +113,7 @@ class Chooser:
         if not self.truth or not self._query.speak_persona:
             return []
         persona = self.truth.persona
-        sentences = (
-            persona[number]
-            for number, chance in self.truth.asked.items()
-            if number < len(persona) and chance > _SPOKEN
-        )
+        sentences = (persona[number] for number in self.truth.surely_asked if number < len(persona))
         # A less likely one does not stand in for one that can't be said.
         return list(takewhile(lambda sentence: is_first_person(sentence) and is_fit(sentence), sentences))
 

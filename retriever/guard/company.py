@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from corpora.repeats import wording
-from indexes.codes import Floats
-from retriever.guard.manner import is_coarse, is_fragment
+from indexes.codes import Floats, Mask
+from retriever.guard.manner import is_coarse, is_fragment, is_stock
 from retriever.guard.truth import Standing, Truth
 
 _ALIKE, _DUPLICATE = 0.88, 0.92  # cosines from which a reply says again what a turn, or a better reply, says
 _REPEAT, _SECOND_BEST = 12.0, 5.0  # taken off a score
+_PERSONAL, _RELATED = 0.55, 0.3  # cosines with a persona sentence, and with the message
 _MOST_COMPARED, _MOST_DODGES = 200, 2
 
 
@@ -18,7 +19,17 @@ def penalties(truth: Truth, vectors: Floats, texts: Sequence[str], *, allow_repe
     penalties = _SECOND_BEST * np.fromiter((is_fragment(own) or is_coarse(own) for own in texts), np.float32)
     if not allow_repeats and truth.heard is not None:
         penalties += _REPEAT * ((vectors @ truth.heard.T).max(1) > _ALIKE)
+    if truth.persona and truth.last and not truth.asked and is_stock(truth.last):
+        penalties += _SECOND_BEST * _is_dragged_in(truth, vectors)
     return penalties
+
+
+def _is_dragged_in(truth: Truth, vectors: Floats) -> Mask:
+    """Lines about the persona, where the message calls for something else."""
+    (message,) = truth.judge.model.encoder.memories([truth.last])
+    is_personal = (vectors @ truth.facts.vectors[: len(truth.persona)].T).max(1) > _PERSONAL
+    is_dragged_in: Mask = is_personal & (vectors @ message.vector < _RELATED)
+    return is_dragged_in
 
 
 class Variety:

@@ -15,6 +15,7 @@ from retriever.items.words import content_stems
 
 MOST_OWN_TURNS = 50
 _ASKED, _ASKED_AGAIN, _NEARLY_AS_ASKED, _MOST_ASKED = 0.07, 0.85, 0.8, 3
+_SURELY_ASKED = 0.2
 _CLASHES, _SURELY_CLASHES = 0.5, 0.9
 _STATES = 0.6
 _ANSWERS = 0.3
@@ -64,6 +65,11 @@ class Truth:
         turns = [turn for turn in (self.last, *self.own_turns) if not is_stock(turn)]
         return np.array([one.vector for one in self.judge.model.encoder.memories(turns)]) if turns else None
 
+    @cached_property
+    def surely_asked(self) -> list[int]:
+        """On a mere suspicion, a false answer is avoided but the fact is not put forward."""
+        return [number for number, chance in self.asked.items() if chance > _SURELY_ASKED]
+
     @property
     def is_personal(self) -> bool:
         """Whether the last message surely asks about the persona."""
@@ -73,7 +79,7 @@ class Truth:
         """From its wording alone, when a fact is asked about. The judge can only lower this."""
         stems = key_stems(reply)
         beyond = len(stems - self._known)
-        for place, (sentence, wanted) in enumerate(self._wanted):
+        for place, (sentence, wanted) in enumerate(self._wanted[: len(self.surely_asked)]):
             if stems & wanted and could_state(reply, sentence, wanted, self._numbers):
                 if not place and wanted <= stems:
                     return Promise(Standing.TELLS, beyond)

@@ -35,6 +35,14 @@ def test_near_duplicates_give_way(engine_over):
     assert len(replies) == 4
 
 
+def test_a_goodbye_gets_no_life_story(starter):
+    persona = ["I grew up in Portland, Maine.", "I have an orange cat named Biscuit."]
+    assert "bye" in texts(starter, "Hi", "Hello!", "bye", persona=persona)[0].lower()
+    assert not any(
+        "Biscuit" in text or "Maine" in text for text in texts(starter, "bye", persona=persona, k=3)
+    )
+
+
 def test_a_sentence_beats_a_fragment(engine_over):
     engine = engine_over("Cat.", "I have a cat.")
     guarded, plain = (engine.reply(["Cat or dog?"], guard=guard) for guard in (True, False))
