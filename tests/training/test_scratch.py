@@ -62,7 +62,7 @@ def test_each_encoder_learns_indexes_and_answers(kind, arch, toy, cli, tmp_path)
     options = ("--encoder", kind, "--arch", arch, "--history", 1, "--device", "cpu", "--json")
     assert cli("train", toy / "train.jsonl", *options, "-o", model).json["training"]["init"] is None
     assert cli("eval", toy / "test.jsonl", "--model", model, "--json").json["hits@1"] > 0.8
-    cli("index", toy / "train.jsonl", "--model", model, "-o", index)
+    cli("index", toy / "train.jsonl", "--model", model, "--no-screen", "-o", index)
     answer = cli("query", index, "Which pet do you like?", "--persona", "My pet is goat.", "--json").json
     assert answer["replies"][0]["text"] == "I like goat!"
     turn = (["Which food do you like?"], ["I like cake!", "", "unheard of " * 200])

@@ -50,7 +50,10 @@ def test_the_full_model_learns_to_use_the_persona(cli, toy, trained):
 
 def test_an_index_carries_its_model(cli, toy, trained, tmp_path):
     assert (
-        cli("index", toy / "train.jsonl", "--model", trained, "-o", tmp_path, "--json").json["replies"] == 32
+        cli("index", toy / "train.jsonl", "--model", trained, "--no-screen", "-o", tmp_path, "--json").json[
+            "replies"
+        ]
+        == 32
     )
     answer = cli("query", tmp_path, "Which pet do you like?", "--persona", "My pet is goat.", "--json").json
     assert answer["replies"][0]["text"] == "I like goat!"
