@@ -190,7 +190,7 @@ class Chooser:
 
     def _is_meant(self, lines: Lines, places: Rows) -> Mask:
         is_meant: Mask = lines.likeness[places] > _MEANT
-        if self._query.character is not None and self._query.stored_persona:
+        if self._query.character is not None:
             rows, bank = lines.rows[places].tolist(), self.shortlist.bank
             is_meant |= [row != OUTSIDE and bool(bank.id_and_metadata(row)[1].get(COLUMN)) for row in rows]
         return is_meant

@@ -16,7 +16,7 @@ async function send(message) {
   const started = performance.now();
   let answer = await call("v1/retrieve", request);
   if (!answer.replies.length) answer = await call("v1/retrieve", { ...request, allow_repeats: true });
-  if (!answer.replies.length) throw new Error("No reply passes these filters.");
+  if (!answer.replies.length) throw new Error("No reply passes these filters and fits the persona.");
   if (conversation !== turns) return; // it was started again meanwhile
 
   const turn = { ...answer, message, said: answer.replies[0], roundTrip: performance.now() - started };
