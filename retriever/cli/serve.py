@@ -38,8 +38,14 @@ def serve(
     from retriever.server.settings import Settings, Voice
 
     require_fallback(min_confidence, fallback)
-    access, voice = (
-        (tuple(allow_host or ()), tuple(cors or ())),
-        Voice(speak_persona, min_confidence, fallback),
+    settings = Settings(
+        str(index),
+        host,
+        port,
+        workers,
+        allowed_hosts=tuple(allow_host or ()),
+        cors_origins=tuple(cors or ()),
+        precise=precise_from(precise, precise_model),
+        voice=Voice(speak_persona, min_confidence, fallback),
     )
-    run(Settings(str(index), host, port, workers, *access, precise_from(precise, precise_model), voice))
+    run(settings)

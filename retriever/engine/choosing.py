@@ -127,9 +127,9 @@ class Chooser:
         ).T
         is_meant = self._is_meant(lines, places)
         promised[is_meant], beyond[is_meant] = np.maximum(promised[is_meant], Standing.AGREES), 0
-        for place, sentence in enumerate(self._speakable if lines.outside else (), -len(lines.outside)):
-            is_likeliest = sentence == self.truth.sentences[next(iter(self.truth.asked))]
-            promised[place] = Standing.TELLS if is_likeliest else Standing.AGREES
+        if lines.outside and self._speakable:  # they come last, the likeliest first
+            spoken = promised[-len(lines.outside) :]
+            spoken[0], spoken[1:] = Standing.TELLS, Standing.AGREES
         return promised, (_STEP * promised - np.minimum(_BEYOND * beyond, _STEP / 2)).astype(np.float32)
 
     def _scores(self, lines: Lines) -> Floats:

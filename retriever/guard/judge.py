@@ -25,7 +25,7 @@ class Texts(NamedTuple):
     vectors: Floats
     details: Floats
 
-    def take(self, rows: Rows | slice) -> "Texts":
+    def take(self, rows: Rows) -> "Texts":
         return Texts(self.token_ids[rows], self.vectors[rows], self.details[rows])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from corpora.repeats import MOST_CHARACTERS
-from retriever.items.words import content_stems, forms_in
+from retriever.items.words import content_stems, forms_in, forms_of
 
 _FILLERS = (
     "ah aha alright and anyway aw awesome but cool ha haha hello hey hi hm hmm huh interesting lol neat "
@@ -52,11 +52,6 @@ _ROUGH = "ass crap crappy dammit damn disgusting dumb hell kill loser losers pis
 _ROUGH += "suck sucked sucks trash ugly wtf"
 _COARSE = frozenset(_ROUGH.split())
 _WORDS_IN_FRAGMENT = 2
-
-
-@lru_cache(maxsize=4096)
-def forms_of(text: str) -> tuple[str, ...]:
-    return tuple(forms_in(text[:MOST_CHARACTERS]))
 
 
 def may_ask(message: str) -> bool:

@@ -9,9 +9,9 @@ import numpy as np
 
 from indexes.codes import Floats, Mask, Rows
 from retriever.guard.judge import Judge, Texts
-from retriever.guard.manner import DODGING, forms_of, is_dodge, is_first_person, is_stock, key_stems, may_ask
+from retriever.guard.manner import DODGING, is_dodge, is_first_person, is_stock, key_stems, may_ask
 from retriever.guard.telling import could_state, has_only, numbers_in
-from retriever.items.words import content_stems
+from retriever.items.words import content_stems, forms_of
 
 MOST_OWN_TURNS = 50
 _ASKED, _ASKED_AGAIN, _NEARLY_AS_ASKED, _MOST_ASKED = 0.07, 0.85, 0.8, 3

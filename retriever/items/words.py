@@ -47,6 +47,12 @@ def forms_in(text: str) -> list[str]:
     return list(map(_form, _WORD.findall(text)))
 
 
+@lru_cache(maxsize=4096)
+def forms_of(text: str) -> tuple[str, ...]:
+    """Of the start of a text that comes up again and again."""
+    return tuple(forms_in(text[:MOST_CHARACTERS]))
+
+
 def words_in(text: str) -> list[Word]:
     return [Word(_form(match[0]), *match.span()) for match in _WORD.finditer(text)]
 
@@ -59,7 +65,7 @@ def stem(form: str) -> str:
 @lru_cache(maxsize=4096)
 def stems_in(text: str) -> tuple[str, ...]:
     """For texts that come up again and again, such as cells and templates."""
-    return tuple(map(stem, forms_in(text[:MOST_CHARACTERS])))
+    return tuple(map(stem, forms_of(text)))
 
 
 def content_stems(forms: Iterable[str]) -> list[str]:
