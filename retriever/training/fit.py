@@ -28,7 +28,6 @@ from retriever.training.holdout import hold_out, hold_out_threads
 from retriever.training.loop import METRIC, Learner
 from retriever.training.machine import choose_device, choose_precision
 from retriever.training.queries import sample_queries
-from retriever.training.retrieval import RetrievalLearner
 from retriever.training.settings import Settings, default_settings
 from retriever.training.start import first_network, planned_config, sample
 from retriever.training.variation import Variation
@@ -69,7 +68,7 @@ def train_model(
         batcher, feed = Batcher(network.tokenizer, config), Feed(examples, shards, settings)
         run = _fingerprint(network, [*examples, *valid], shards, settings, paraphrases)
         variation = Variation.of(network, typical, settings.swapped, paraphrases or {})
-        learner = RetrievalLearner(network, batcher, variation, feed, valid, settings)
+        learner = Learner(network, batcher, variation, feed, valid, settings)
         scores = _fit(learner, draft, run, device, settings)
 
         queries = sample_queries(network.to(device), batcher, typical, settings.seed)

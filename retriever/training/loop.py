@@ -2,54 +2,96 @@
 
 import math
 import random
-from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import torch
 from lightning.pytorch import LightningModule
-from torch import Tensor, nn
+from torch import Tensor
 
 from corpora.example import Example
+from retriever.models.network import Network
+from retriever.training.batches import Batch, Batcher, plan_batches
 from retriever.training.feed import Feed
+from retriever.training.losses import expected_hits, in_batch_loss, score_batch
+from retriever.training.mining import mine_negatives
 from retriever.training.settings import Settings
+from retriever.training.variation import Variation
 
 METRIC = "hits@1"
 _WARM_UP = 0.06
 _HEAD_SPEED = 10
+_VALID_BATCH = 400
+_FIRST_STAGE_WEIGHT = 0.5
+_MINED_FROM = 0.7  # of the run: until then the batch's own negatives teach enough, and cost nothing
 
 
 class Learner(LightningModule):
-    """Rounds, the optimiser and its schedule. A subclass turns examples into batches and a loss."""
-
-    def __init__(self, network: nn.Module, feed: Feed, settings: Settings) -> None:
+    def __init__(
+        self,
+        network: Network,
+        batcher: Batcher,
+        variation: Variation,
+        feed: Feed,
+        valid: Sequence[Example],
+        settings: Settings,
+    ) -> None:
         super().__init__()
-        self.network, self._feed, self.settings = network, feed, settings
+        self.network, self._feed, self._settings = network, feed, settings
+        self._batcher, self._variation = batcher, variation
+        self._valid = plan_batches(valid, _VALID_BATCH, random.Random(settings.seed))
         self.steps = feed.steps
         self.rounds = math.ceil(self.steps / min(settings.round_steps, feed.steps_in_pass))
 
-    @abstractmethod
-    def round_batches(self, plan: Iterable[list[Example]], rng: random.Random) -> Iterator[Any]:
-        """One batch for each list of examples."""
-
-    def is_slow(self, name: str) -> bool:
-        """A pre-trained encoder is changed gently."""
-        return name.startswith("base.")
-
-    def train_dataloader(self) -> "Batches":
-        seed = self.settings.seed * self.rounds + self.current_epoch
+    def train_dataloader(self) -> "_Batches":
+        seed = self._settings.seed * self.rounds + self.current_epoch
         torch.manual_seed(seed)
         start, end = ((self.current_epoch + offset) * self.steps // self.rounds for offset in (0, 1))
-        return Batches(
-            lambda: self.round_batches(self._feed.batches(start, end), random.Random(seed)), end - start
+        return _Batches(
+            lambda: self._round_batches(self._feed.batches(start, end), random.Random(seed)), end - start
         )
 
+    def _round_batches(self, plan: Iterable[list[Example]], rng: random.Random) -> Iterator[Batch]:
+        mined: dict[Example, list[str]] = {}
+        if self._settings.mined and self.current_epoch >= _MINED_FROM * self.rounds:
+            plan = list(plan)
+            mined = mine_negatives(self.network, self._build, plan, self._settings.mined, rng)
+        for examples in plan:
+            hard = [rng.choice(mined[example]) for example in examples if example in mined]
+            swapped = self._variation.swapped_replies(examples, rng)
+            yield self._build(self._variation.varied(examples, rng), list(chain(hard, swapped)))
+
+    def val_dataloader(self) -> "_Batches":
+        return _Batches(lambda: map(self._build, self._valid), len(self._valid))
+
+    def _build(self, examples: Sequence[Example], negatives: Sequence[str] = ()) -> Batch:
+        return self._batcher.build(examples, negatives, one_bucket=self.device.type == "cuda")
+
+    def training_step(self, batch: Batch) -> Tensor:
+        scores = score_batch(self.network, batch)
+        loss = in_batch_loss(scores.final, batch)
+        if self.network.config.reranks:
+            loss = loss + _FIRST_STAGE_WEIGHT * in_batch_loss(scores.first, batch)
+        return loss
+
+    def validation_step(self, batch: Batch) -> None:
+        scores = score_batch(self.network, batch)
+        hits = expected_hits(scores.final, batch.gold, batch.same_dialogue | batch.not_negative)
+        self.log(METRIC, hits.mean(), batch_size=len(hits))
+
+    def _is_slow(self, name: str) -> bool:
+        """A pre-trained encoder is changed gently. From scratch, it is the matrices that all texts share."""
+        if self.network.config.from_scratch:
+            return name != "base.words.weight" and self.network.get_parameter(name).ndim > 1
+        return name.startswith("base.")
+
     def configure_optimizers(self) -> Any:
-        rate = self.settings.learning_rate
+        rate = self._settings.learning_rate
         groups: dict[bool, list[Tensor]] = {True: [], False: []}
         for name, parameter in self.network.named_parameters():
             if parameter.requires_grad:
-                groups[self.is_slow(name)].append(parameter)
+                groups[self._is_slow(name)].append(parameter)
         optimizer = torch.optim.AdamW(
             [{"params": groups[True], "lr": rate}, {"params": groups[False], "lr": rate * _HEAD_SPEED}],
             betas=(0.9, 0.98),
@@ -68,16 +110,12 @@ class Learner(LightningModule):
         )
 
 
-class Batches:
-    def __init__(self, start: Callable[[], Iterator[Any]], count: int) -> None:
+class _Batches:
+    def __init__(self, start: Callable[[], Iterator[Batch]], count: int) -> None:
         self._start, self._count = start, count
-
-    @classmethod
-    def of(cls, build: Callable[[Any], Any], plan: Sequence[Any]) -> "Batches":
-        return cls(lambda: map(build, plan), len(plan))
 
     def __len__(self) -> int:
         return self._count
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Batch]:
         return self._start()
