@@ -21,8 +21,8 @@ from benchmarks.timing import milliseconds
 from corpora.artifacts import open_artifact
 from corpora.catalog.read import read_catalog
 from retriever import Engine
-from retriever.items.words import FUNCTION_WORDS, forms_in
 from retriever.models.files import DEMO_CATALOG
+from retriever.words import FUNCTION_WORDS, forms_in
 
 _ANSWERING = """
 import sys

@@ -25,12 +25,12 @@ from corpora.example import Example
 from retriever import Engine, Query, Recommender
 from retriever.engine.adding import add_replies
 from retriever.engine.build import build_index
-from retriever.engine.shop_lines import with_shop_lines
+from retriever.engine.shipped_lines import with_shop_lines
 from retriever.evaluation import items
 from retriever.items.stance import LIKED, polarity
-from retriever.items.words import forms_in
 from retriever.recommendation.build import copy_recommender
 from retriever.recommendation.dialogues import link_dialogues
+from retriever.words import forms_in
 
 app = typer.Typer(help=__doc__)
 

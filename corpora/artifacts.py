@@ -15,7 +15,7 @@ Kind = Literal["corpus", "model", "index", "classifier", "recommender", "guard"]
 
 Loaded = TypeVar("Loaded")
 
-FORMAT_VERSIONS = {"corpus": 3, "model": 2, "index": 4, "classifier": 2, "recommender": 1, "guard": 1}
+FORMAT_VERSIONS = {"corpus": 4, "model": 3, "index": 5, "classifier": 2, "recommender": 2, "guard": 1}
 MANIFEST = "manifest.json"
 PRODUCT = "persona-retriever"
 _MAKERS = {"corpus": "ingest", "model": "train", "recommender": "rec train"}

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from corpora.grounds import Fact, Grounds
+
 
 @dataclass(frozen=True, slots=True)
 class Example:
@@ -14,6 +16,13 @@ class Example:
     response: str
     candidates: tuple[str, ...] = ()
     forum: str | None = None
+    grounds: Grounds | None = None
+    goal_path: tuple[int | None, ...] = ()  # with grounds: the goal of each turn, the response's last
+    facts: tuple[Fact, ...] = ()  # that the response rests on
+
+    @property
+    def goal(self) -> int | None:
+        return self.goal_path[-1] if self.goal_path else None
 
 
 @dataclass(frozen=True)

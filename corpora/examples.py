@@ -4,15 +4,19 @@ import random
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from dataclasses import replace
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Literal
 
+import msgspec
 import polars as pl
 
 from corpora.artifacts import Artifact
 from corpora.errors import InputError
 from corpora.example import Example, Shard
+from corpora.grounds import Fact, Grounds
+from corpora.padding import with_padding
 from corpora.schema import MAX_TURNS
 from corpora.sources import dumps_as_corpus, holds_threads, open_sources, stream_turns
 from corpora.store import read_shard, shard_paths
@@ -27,11 +31,13 @@ HAS_CANDIDATES = pl.col("is_response") & pl.col("candidates").is_not_null()
 _MOST_ANCESTORS = 100  # as many turns as a model can read; some chains of replies run to thousands
 _DIALOGUES_APART = 10**9  # every shard numbers its own from 0
 _DRAWN_FROM = 20
+_GROUNDED = ("grounds", "goal", "facts")
 
 
 def is_example(purpose: Purpose) -> pl.Expr:
-    """An opening turn has no history: it needs a persona to learn from, or candidates to be scored on."""
+    """An opening turn has no history: it needs grounds, a persona to learn from, or candidates."""
     enough_to_open = pl.col("persona" if purpose == "train" else "candidates").is_not_null()
+    enough_to_open |= pl.col("grounds").is_not_null()
     return pl.col("is_response") & (pl.col("parent").is_not_null() | enough_to_open)
 
 
@@ -80,10 +86,22 @@ def open_examples(
                 "what they answer."
             )
         chosen = _training_splits(names, splits) if purpose == "train" else [eval_split(names, splits, split)]
+        padding = _grounds_in(batches, TRAINING_SPLITS) or _grounds_in(batches, chosen)
         batches = [batch.filter(pl.col("split").is_in(chosen)) for batch in batches]
         if any(batch.select(HAS_CANDIDATES.any()).item() for batch in batches):
             batches, threads = [batch.with_columns(is_example=HAS_CANDIDATES) for batch in batches], []
-        yield [example for batch in batches for example in _examples(batch)], list(_shards(threads, chosen))
+        examples = [example for batch in batches for example in _examples(batch)]
+        yield with_padding(examples, padding) if padding else examples, list(_shards(threads, chosen))
+
+
+def _grounds_in(batches: Sequence[pl.DataFrame], splits: Collection[str]) -> list[Grounds]:
+    wanted = pl.col("split").is_in(list(splits)) & pl.col("grounds").is_not_null()
+    return [_grounds(text) for batch in batches for text in batch.filter(wanted)["grounds"]]
+
+
+@lru_cache(maxsize=1)  # a dialogue's turns have the same
+def _grounds(text: str) -> Grounds:
+    return msgspec.json.decode(text, type=Grounds)
 
 
 def _shards(corpora: Sequence[Artifact], splits: list[str]) -> Iterator[Shard]:
@@ -126,14 +144,23 @@ def eval_split(names: str, splits: Collection[str], wanted: str | None) -> str:
 def _examples(batch: pl.DataFrame, most_turns: int = MAX_TURNS) -> Iterator[Example]:
     personas: dict[tuple[str, ...], tuple[str, ...]] = {}
     said: defaultdict[int, dict[int | None, tuple[str, ...]]] = defaultdict(lambda: {None: ()})
+    goals: defaultdict[int, list[int | None]] = defaultdict(list)
     columns = batch.select(
-        "dialogue", "turn", "parent", "text", "persona", "candidates", "forum", "is_example"
+        "dialogue", "turn", "parent", "text", "persona", "candidates", "forum", "is_example", *_GROUNDED
     )
-    for dialogue, turn, parent, text, persona, candidates, forum, counts in columns.iter_rows():
+    for dialogue, turn, parent, text, persona, candidates, forum, counts, *rest in columns.iter_rows():
+        grounds, goal, facts = rest
+        goals[dialogue].append(goal)
         history = said[dialogue][parent]
         said[dialogue][turn] = (*history[1 - most_turns :], text)
         if counts:
             persona = tuple(persona or ())
-            yield Example(
+            example = Example(
                 dialogue, personas.setdefault(persona, persona), history, text, tuple(candidates or ()), forum
             )
+            if grounds:
+                own = tuple(map(Fact._make, facts))
+                example = replace(
+                    example, grounds=_grounds(grounds), goal_path=(*goals[dialogue],), facts=own
+                )
+            yield example

@@ -6,8 +6,10 @@ from functools import lru_cache
 
 import xxhash
 
+from corpora.languages import UNIT
+
 MOST_CHARACTERS = 2000  # of one text that are read; bounds the work on an endless one
-_WORD = re.compile(r"\w+")
+_WORD = re.compile(UNIT)
 _SHARED = 0.8
 
 
@@ -15,6 +17,12 @@ def wording(text: str) -> tuple[str, ...]:
     """A text without its case, spacing and punctuation, unless that is all it has."""
     text = text.casefold()
     return tuple(_WORD.findall(text.replace("'", "").replace("’", "")) or text.split())
+
+
+def is_within(name: str, text: str) -> bool:
+    """Whether the text has the name's words, one after the other."""
+    inner, outer = (" ".join(_WORD.findall(own.casefold())) for own in (name, text))
+    return bool(inner) and f" {inner} " in f" {outer} "
 
 
 def wording_key(text: str) -> str:

@@ -27,6 +27,9 @@ SCHEMA = pl.Schema(
         "post": pl.String(),
         "reply_to": pl.String(),
         "items": pl.List(pl.Struct({"id": pl.String(), "name": pl.String()})),  # null where none are marked
+        "grounds": pl.String(),  # a response's profile, situation, goals and knowledge, as JSON
+        "goal": pl.Int32(),  # which of the goals the turn pursues, from 0
+        "facts": pl.List(pl.List(pl.String())),  # the triples that a response rests on
     }
 )
 ARROW_SCHEMA = SCHEMA.to_frame().to_arrow().schema
@@ -54,6 +57,9 @@ class Turn(NamedTuple):
     id: str | None = None
     metadata: str | None = None
     items: list[Mention] | None = None
+    grounds: str | None = None
+    goal: int | None = None
+    facts: list[list[str]] | None = None
 
 
 @dataclass(slots=True)
@@ -77,7 +83,7 @@ def to_batches(dialogues: Iterable[Dialogue]) -> Iterator[pl.DataFrame]:
     for number, dialogue in enumerate(dialogues):
         for position, turn in enumerate(dialogue.turns):
             rows.append((number, position, position - 1 if position else None, dialogue.split, *turn))
-            characters += len(turn.text) + len(turn.metadata or "")
+            characters += len(turn.text) + len(turn.metadata or "") + len(turn.grounds or "")
             characters += sum(map(len, turn.candidates)) if turn.candidates else 0
         if len(rows) >= _BATCH_TURNS or characters >= _BATCH_CHARACTERS:
             yield _to_frame(rows)

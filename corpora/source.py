@@ -48,9 +48,9 @@ class Source:
         return self._official_name("split")
 
     @property
-    def leading_split(self) -> str | None:
-        """The split that the file's name starts with, as in ReDial's and INSPIRED's."""
-        return SPLIT_NAMES.get(re.split(r"[._-]", self.name)[0])
+    def named_split(self) -> str | None:
+        """The first split that is a word of the file's name, as in those of the published sets."""
+        return next(filter(None, map(SPLIT_NAMES.get, re.split(r"[._-]", self.name))), None)
 
     @property
     def persona_variant(self) -> str | None:

@@ -88,7 +88,7 @@ def cases(index: Path, data: Path) -> Iterator[Case]:
                     replies = snapshot.answer([turn])[0].replies
                     yield from (Case(name, turn.history, one.text, None) for one in replies if one.items)
                     continue
-                context = snapshot.model.read(turn.history, turn.persona)
+                context = next(snapshot.model.read_all([turn.conversation]))
                 chooser = snapshot.chooser(turn, context)
                 (found,) = snapshot.bank.search(context.query[None], turn.shortlist, among=turn.among)
                 for pick in chooser.choose(found):

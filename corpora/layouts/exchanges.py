@@ -9,6 +9,7 @@ from corpora.layouts.fields import (
     split_field,
     text_field,
 )
+from corpora.layouts.grounded import goal_field, grounded, grounds_field
 from corpora.schema import PARTNER, SELF, Dialogue, Turn
 from corpora.source import Malformed
 
@@ -31,5 +32,6 @@ def to_dialogue(record: Record) -> Dialogue:
     for position, text in enumerate(history):
         is_partner = (len(history) - position) % 2
         dialogue.add(Turn(PARTNER, text) if is_partner else Turn(SELF, text, persona))
-    dialogue.add(Turn(SELF, response, persona, candidates or None, is_response=True))
+    turn, grounds = Turn(SELF, response, persona, candidates or None, is_response=True), grounds_field(record)
+    dialogue.add(grounded(turn, grounds, goal_field(record, grounds)) if grounds else turn)
     return dialogue

@@ -2,23 +2,26 @@
 
 from corpora.catalog.cells import cell_text
 from corpora.layouts.fields import Record, persona_field, records_field, split_field, text_field, wrong_type
+from corpora.layouts.grounded import goal_field, grounded, grounds_field
 from corpora.schema import PARTNER, SELF, Dialogue, Mention, Turn
 from corpora.text import split_sentences
 
 
 def to_dialogue(record: Record) -> Dialogue:
     dialogue = Dialogue(split_field(record))
-    persona = persona_field(record) or []
+    persona, grounds = persona_field(record) or [], grounds_field(record)
     for message in records_field(record, "messages"):
         role, content = text_field(message, "role").strip().lower(), _content(message)
         if role in ("system", "developer"):
             persona = persona + split_sentences(content)
-        elif role == "user":
-            dialogue.add(Turn(PARTNER, content, items=_items(message)))
+            continue
+        if role == "user":
+            turn = Turn(PARTNER, content, items=_items(message))
         elif role == "assistant":
-            dialogue.add(Turn(SELF, content, persona or None, is_response=True, items=_items(message)))
+            turn = Turn(SELF, content, persona or None, is_response=True, items=_items(message))
         else:
             raise wrong_type("role", role, "system, user or assistant")
+        dialogue.add(grounded(turn, grounds, goal_field(message, grounds)) if grounds else turn)
     return dialogue
 
 

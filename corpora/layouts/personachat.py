@@ -1,8 +1,17 @@
-"""PERSONA-CHAT as Hugging Face (JSON) and Kaggle (CSV) publish it."""
+"""PERSONA-CHAT as Hugging Face (JSON) and Kaggle (CSV) publish it, and XPersona's translations."""
 
 import re
 
-from corpora.layouts.fields import Record, list_field, persona_field, records_field, split_field, text_field
+from corpora.languages import unspaced
+from corpora.layouts.fields import (
+    Record,
+    list_field,
+    persona_field,
+    records_field,
+    split_field,
+    text_field,
+    wrong_type,
+)
 from corpora.schema import PARTNER, SELF, Dialogue, Turn
 from corpora.source import Malformed
 
@@ -24,6 +33,21 @@ def from_hugging_face(record: Record) -> Dialogue:
             dialogue.add(Turn(PARTNER, history[-1]))
         choices = candidates if len(candidates) > 1 else None
         dialogue.add(Turn(SELF, candidates[-1], persona, choices, is_response=True))
+    return dialogue
+
+
+def from_xpersona(record: Record) -> Dialogue:
+    """Pairs of the partner's turn and the response."""
+    dialogue, pairs = Dialogue(split_field(record)), record["dialogue"]
+    persona = list(map(unspaced, persona_field(record) or ())) or None
+    if not isinstance(pairs, list) or not pairs:
+        raise wrong_type("dialogue", pairs, "a list of pairs of turns")
+    for pair in pairs:
+        if len(turns := list_field({"dialogue": pair}, "dialogue")) != 2:
+            raise wrong_type("dialogue", pair, "a list of pairs of turns")
+        if turns[0] not in _SILENCE:
+            dialogue.add(Turn(PARTNER, unspaced(turns[0])))
+        dialogue.add(Turn(SELF, unspaced(turns[1]), persona, is_response=True))
     return dialogue
 
 

@@ -5,7 +5,17 @@ from functools import partial
 
 import polars as pl
 
-from corpora.layouts import bank, exchanges, inspired, messages, personachat, reddit, redial
+from corpora.layouts import (
+    bank,
+    durecdial,
+    exchanges,
+    inspired,
+    messages,
+    personachat,
+    reddit,
+    redial,
+    tgredial,
+)
 from corpora.layouts.fields import Record, as_record
 from corpora.schema import Dialogue, to_batches
 from corpora.source import Malformed, Source
@@ -28,6 +38,8 @@ def _user_dialogue(record: Record) -> Dialogue:
 # The first entry whose columns are all present wins. Anything else with a text column is a reply bank.
 LAYOUTS: dict[tuple[str, ...], Layout] = {
     ("moviementions", "messages"): redial.to_dialogue,
+    tgredial.COLUMNS: tgredial.to_dialogue,
+    durecdial.COLUMNS: durecdial.to_dialogue,
     **dict.fromkeys((inspired.COLUMNS, (inspired.GATHERED,)), inspired.to_dialogue),
     **dict.fromkeys(reddit.COLUMNS, _stray_reddit),
     ("personality", "utterances"): personachat.from_hugging_face,
@@ -36,6 +48,13 @@ LAYOUTS: dict[tuple[str, ...], Layout] = {
     ("history", "response"): _user_dialogue,
     ("context", "response"): _user_dialogue,
 }
+_NAMED_BY_SPLIT = (
+    redial.to_dialogue,
+    inspired.to_dialogue,
+    tgredial.to_dialogue,
+    durecdial.to_dialogue,
+    personachat.from_xpersona,
+)
 KNOWN_COLUMNS = frozenset(bank.COLUMNS).union(*LAYOUTS)
 
 
@@ -45,6 +64,8 @@ def find_layout(source: Source, columns: Collection[str]) -> Layout | None:
             if all(name in columns for name in needed):
                 return layout
     column = bank.text_column(source, columns)
+    if not column and not source.text_column and "persona" in columns and "dialogue" in columns:
+        return personachat.from_xpersona  # after the bank, which may have such columns too
     return partial(bank.to_dialogue, column) if column else None
 
 
@@ -77,8 +98,8 @@ def _dialogues(source: Source, unit: str, records: Iterable[tuple[int, object]])
             if layout is None:
                 raise unknown_columns(source, record)
             dialogue = layout(record)
-            if layout in (redial.to_dialogue, inspired.to_dialogue):
-                dialogue.split = dialogue.split or source.leading_split
+            if layout in _NAMED_BY_SPLIT:
+                dialogue.split = dialogue.split or source.named_split
             yield dialogue
         except Malformed as problem:
             raise source.error(f"{unit} {number}", problem) from None

@@ -8,9 +8,13 @@ from retriever.cli.options import (
     AllowRepeats,
     Author,
     Character,
+    Facts,
     Fallback,
+    Goals,
     Guard,
     Index,
+    Knowledge,
+    Language,
     MinConfidence,
     Mined,
     Persona,
@@ -19,10 +23,12 @@ from retriever.cli.options import (
     PreciseModel,
     Profile,
     Seed,
+    Situation,
     SpeakPersona,
     Temperature,
     Where,
     filter_from,
+    knowledge_from,
     persona_from,
     precise_from,
     require_fallback,
@@ -39,6 +45,11 @@ def chat(
     character: Character = None,
     where: Where = None,
     profile: Profile = None,
+    situation: Situation = None,
+    goals: Goals = None,
+    facts: Facts = None,
+    knowledge: Knowledge = None,
+    language: Language = None,
     allow_repeats: AllowRepeats = False,
     speak_persona: SpeakPersona = False,
     precise: Precise = False,
@@ -50,7 +61,7 @@ def chat(
     fallback: Fallback = None,
 ) -> None:
     """Talk to a persona: one message a line, typed or piped."""
-    from retriever import Engine, Query
+    from retriever import Engine, Query, Reply
 
     require_fallback(min_confidence, fallback)
     query = Query(
@@ -61,6 +72,10 @@ def chat(
         where=filter_from(where),
         allow_repeats=allow_repeats,
         profile=profile,
+        situation=situation,
+        goals=goals,
+        knowledge=knowledge_from(facts, knowledge),
+        language=language,
         speak_persona=speak_persona,
         guard=guard,
         temperature=temperature,
@@ -69,7 +84,9 @@ def chat(
         fallback=fallback,
     )
     engine = Engine.load(index, precise=precise_from(precise, precise_model))
-    anything = replace(query, speak_persona=False, guard=False, min_confidence=0, fallback=None)
+    anything = replace(
+        query, goals=None, knowledge=None, speak_persona=False, guard=False, min_confidence=0, fallback=None
+    )
     if not engine.answer([anything])[0].replies:
         raise InputError(
             f"{index} has no reply for this character and filter. Add some, or widen the filter."
@@ -79,6 +96,7 @@ def chat(
     if is_typed:
         print(*map(printable, sentences), "(Ctrl-D or /quit ends the chat.)", sep="\n", file=sys.stderr)
     history: list[str] = []
+    replies: list[Reply] = []
     for message in _messages(is_typed):
         history.append(message)
         replies = engine.answer([replace(query, history=history)])[0].replies
@@ -89,6 +107,8 @@ def chat(
             )
         history.append(replies[0].text)
         print("bot> " * is_typed + spoken(replies[0]), flush=True)
+    if replies and replies[0].profile:
+        print("Profile:", *map(printable, replies[0].profile), sep="\n  ", file=sys.stderr)
 
 
 def _messages(is_typed: bool) -> Iterator[str]:

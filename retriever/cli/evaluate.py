@@ -23,6 +23,9 @@ def evaluate(
     same_subreddit: Annotated[
         bool, Option("--same-subreddit", help="Draw the distractors from each example's own subreddit.")
     ] = False,
+    same_topic: Annotated[
+        bool, Option("--same-topic", help="Draw the distractors from the topic of each example's goal.")
+    ] = False,
     seed: Annotated[int, Option(min=0, help="For the distractors.")] = 0,
     no_persona: Annotated[bool, Option("--no-persona", help="Withhold the personas.")] = False,
     raw: Annotated[bool, Option("--raw", help="Run in float32, with no re-ranking.")] = False,
@@ -43,10 +46,10 @@ def evaluate(
     from retriever import Engine, Model
     from retriever.evaluation.report import evaluate
 
-    if index and (model or candidates or same_subreddit):
+    if index and (model or candidates or same_subreddit or same_topic):
         raise InputError(
             "An index brings its own model and candidates. "
-            "Leave out --model, --candidates and --same-subreddit."
+            "Leave out --model, --candidates, --same-subreddit and --same-topic."
         )
     if per_example and (per_example.exists() or not per_example.parent.is_dir()):
         raise InputError(
@@ -66,6 +69,7 @@ def evaluate(
         seed=seed,
         use_persona=not no_persona,
         same_forum=same_subreddit,
+        same_topic=same_topic,
         bm25=bm25,
         guard=guard,
     )
@@ -89,3 +93,6 @@ def _print_table(figures: dict[str, Any]) -> None:
             print(f"{label:7}" + "   ".join(cells))
     if subset := figures.get("with_persona"):
         print(f"hits@1 is {subset['hits@1']:.3f} on the {subset['examples']:,} examples that have a persona.")
+    for name, value in figures.get("replies", {}).items():
+        if isinstance(value, float):
+            print(f"{name:23}{value:.3f}")

@@ -23,6 +23,10 @@ def index(
     ] = None,
     recall: Annotated[float, Option(help="The recall@10 that a large index is tuned to.")] = RECALL_TARGET,
     screen: Annotated[bool, Option(help="Leave out abusive and sexual replies, and contact details.")] = True,
+    frames: Annotated[
+        bool,
+        Option("--frames", help="Add shipped lines with blanks, which state any fact and open any goal."),
+    ] = False,
     format: Format = None,
     as_json: Json = False,
 ) -> None:
@@ -40,6 +44,7 @@ def index(
         catalog=catalog,
         recommender=recommender,
         screen=screen,
+        frames=frames,
     )
     items = {"items": record["catalog"]["items"]} if "catalog" in record else {}
     show(

@@ -1,6 +1,7 @@
 """Arguments and options that several commands share."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -40,8 +41,25 @@ Catalog = Annotated[
 ]
 Profile = Annotated[
     list[str] | None,
-    Option(metavar="SENTENCE", help="A sentence about the user, for choosing items. Repeat for more."),
+    Option(metavar="SENTENCE", help="A sentence about the user, for items and goals. Repeat for more."),
 ]
+Situation = Annotated[str | None, Option(metavar="TEXT", help="Such as the time and the place.")]
+Goals = Annotated[
+    list[str] | None,
+    Option(
+        "--goal", metavar="KIND(TOPIC)", help="Lead to this, as in 'Recommend(Dune)'. Repeat for a sequence."
+    ),
+]
+Facts = Annotated[
+    list[str] | None,
+    Option(
+        "--fact", metavar="SUBJECT|PREDICATE|OBJECT", help="A fact that replies may state. Repeat for more."
+    ),
+]
+Knowledge = Annotated[
+    Path | None, Option(metavar="FILE", help="Facts: a table with subject, predicate and object.")
+]
+Language = Annotated[str | None, Option(metavar="en|zh", help="Of the replies. The user's if left out.")]
 Turns = Annotated[list[str], Argument(metavar="TURN...", help="Oldest first; the last is the partner's.")]
 AllowRepeats = Annotated[bool, Option("--allow-repeats", help="A reply may repeat an earlier turn.")]
 SpeakPersona = Annotated[
@@ -111,6 +129,17 @@ def persona_from(
 
         found += read_lines(file)
     return found + (sentences or [])
+
+
+def knowledge_from(facts: list[str] | None, file: Path | None) -> list[Sequence[str]] | None:
+    triples: list[Sequence[str]] = [fact.replace("｜", "|").split("|", 2) for fact in facts or ()]
+    if file:
+        from corpora.catalog.tables import read_triples
+
+        if not (read := read_triples(file)):
+            raise InputError(f"{file} holds no facts. Give rows of subject, predicate and object.")
+        triples += read
+    return triples or None
 
 
 def precise_from(precise: bool, model: Path | None) -> bool | str:

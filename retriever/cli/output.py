@@ -26,6 +26,13 @@ def spoken(reply: "Reply") -> str:
     return printable(reply.text + (f"  [{'; '.join(untold)}]" if untold else ""))
 
 
+def grounds(reply: "Reply") -> str:
+    """The goal that it serves and the fact that it states."""
+    notes = [f"goal {reply.goal.number}: {reply.goal.kind}"] if reply.goal else []
+    notes += [" | ".join(reply.fact)] if reply.fact else []
+    return printable(f"  [{'; '.join(notes)}]") if notes else ""
+
+
 def show(record: dict[str, Any], as_json: bool) -> None:
     print(json.dumps(record) if as_json else "\n".join(_lines(record, "")))
 

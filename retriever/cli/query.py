@@ -7,10 +7,14 @@ from retriever.cli.options import (
     AllowRepeats,
     Author,
     Character,
+    Facts,
     Fallback,
+    Goals,
     Guard,
     Index,
     Json,
+    Knowledge,
+    Language,
     MinConfidence,
     Mined,
     Persona,
@@ -19,15 +23,17 @@ from retriever.cli.options import (
     PreciseModel,
     Profile,
     Seed,
+    Situation,
     SpeakPersona,
     Temperature,
     Turns,
     Where,
     filter_from,
+    knowledge_from,
     persona_from,
     precise_from,
 )
-from retriever.cli.output import show, spoken
+from retriever.cli.output import grounds, show, spoken
 
 
 def query(
@@ -40,6 +46,11 @@ def query(
     character: Character = None,
     where: Where = None,
     profile: Profile = None,
+    situation: Situation = None,
+    goals: Goals = None,
+    facts: Facts = None,
+    knowledge: Knowledge = None,
+    language: Language = None,
     recommend: Annotated[
         bool | None,
         Option("--recommend/--no-recommend", help="Whether to offer items. The engine decides if left out."),
@@ -70,6 +81,10 @@ def query(
         exact=exact,
         allow_repeats=allow_repeats,
         profile=profile,
+        situation=situation,
+        goals=goals,
+        knowledge=knowledge_from(facts, knowledge),
+        language=language,
         recommend=recommend,
         speak_persona=speak_persona,
         guard=guard,
@@ -83,4 +98,4 @@ def query(
     else:
         for reply in replies:
             mark = "" if reply.source == "bank" else f"  [{reply.source}]"
-            print(f"{reply.score:6.2f}  {spoken(reply)}{mark}")
+            print(f"{reply.score:6.2f}  {spoken(reply)}{mark}{grounds(reply)}")

@@ -22,8 +22,8 @@ def train(
     init: Annotated[
         str | None,
         Option(
-            help="A sentence-transformers name or folder, a model folder to fine-tune, or `default`. "
-            f"{BASE_ENCODER} if left out."
+            help="A sentence-transformers name or folder, a model folder to fine-tune, `default` or "
+            f"`multilingual`. {BASE_ENCODER} if left out."
         ),
     ] = None,
     encoder: Annotated[
@@ -58,6 +58,9 @@ def train(
         float | None, Option(min=0, max=0.01, help=f"The encoder's peak rate. {_defaults('learning_rate')}")
     ] = None,
     dropout: Annotated[float, Option(min=0, max=0.9, help="In the encoder.")] = Settings.dropout,
+    freeze: Annotated[
+        int, Option(min=0, help="The encoder's lowest layers to fix. It keeps its languages aligned.")
+    ] = Settings.frozen,
     mined: Annotated[
         float, Option(min=0, max=1, help="The share of examples that bring a mined hard negative.")
     ] = Settings.mined,
@@ -102,6 +105,7 @@ def train(
             batch_size=batch_size,
             learning_rate=learning_rate,
             dropout=dropout,
+            frozen=freeze,
             mined=mined,
             swapped=swapped,
             seed=seed,

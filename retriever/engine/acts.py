@@ -8,9 +8,9 @@ from functools import cached_property
 from retriever.engine.follow_ups import Asked
 from retriever.items.intents import CHAT, MORE, QUESTION, REQUEST, Intents
 from retriever.items.keys import STEM
-from retriever.items.words import stem
 from retriever.recommendation.ranking import Ranking
 from retriever.recommendation.wishes import is_question, is_telling
+from retriever.words import stem
 
 Act = Enum("Act", "OFFER ANSWER DISCLAIM TALK")
 
@@ -19,7 +19,10 @@ _READINESS = 0.05  # a missed request costs more than an unasked offer
 _ON_TOPIC, _OFF_TOPIC = 0.1, -0.7  # leads of a request over small talk that start and end talk of items
 _RECENT = 4  # turns
 
-_ASKS = re.compile(r"\b(?:recommend\w*|suggest\w*|looking for|show me|give me|\w+thing else|another)\b")
+_ASKS = re.compile(
+    r"\b(?:recommend\w*|suggest\w*|looking for|show me|give me|\w+thing else|another"
+    r"|推 荐|想 [看读听买]|换 一|别 的)\b"
+)
 _WANTS_OTHER = re.compile(
     r"\b(?:(?:more|others?|similar) (?:\w+ )?(?:like|to|by)|else|next"
     r"|(?:any|some)thing(?! about (?:it|that)))\b"
@@ -27,7 +30,8 @@ _WANTS_OTHER = re.compile(
 _DECLINES = re.compile(
     r"\b(?:(?:no|dont|do not|not looking for|enough|stop)(?: need| want)?(?: any| more)* "
     r"(?:recommend|suggest)"
-    r"|(?:thanks|thank you|appreciate)(?: \w+){0,5} (?:recommendations?|suggestions?)$)"
+    r"|(?:thanks|thank you|appreciate)(?: \w+){0,5} (?:recommendations?|suggestions?)$"
+    r"|(?:不 用|别|谢 谢|感 谢)(?: \w){0,3} 推 荐)"
 )
 _ACCEPTS = re.compile(
     r"^(?:perfect|great|lovely|sold)\b|\b(?:(?:ill|will) \w+ (?:it|that)|sounds (?:good|great|perfect))\b"

@@ -23,7 +23,7 @@ from retriever.engine.distinct import distinct_rows
 from retriever.engine.labels import Labels
 from retriever.engine.lookup import Row, rows_of, with_ids, with_texts
 from retriever.engine.part import ROW_SCHEMA, reply_id, row_hash
-from retriever.engine.screening import Screening
+from retriever.engine.screening import Screening, readable
 from retriever.engine.templates import COLUMN, check_template
 from retriever.items.catalog import catalog_columns
 from retriever.models.checks import as_texts
@@ -46,7 +46,7 @@ def add_replies(
         filters, duplicates, given = change.bank.filters, 0, ROW_SCHEMA.empty_table()
         screening = Screening(change.draft.info.get("screened", {}) is not None if screen is None else screen)
         if turns is not None:
-            turns = screening.passed(turns)
+            turns = screening.passed(readable(turns, change.model, source))
             if "catalog" in change.draft.info:
                 turns = checked_templates(turns, catalog_columns(change.draft.info), [])
             rows = spool.enter_context(distinct_rows(turns, change.draft, source))

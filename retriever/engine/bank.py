@@ -59,14 +59,17 @@ class Bank:
 
     def encoded(self, rows: Rows) -> EncodedReplies:
         """Of one or more rows, in ascending order."""
-        runs = zip(self.parts, self.starts, pairwise(rows.searchsorted(self.starts)), strict=False)
-        return EncodedReplies.join(
-            [
-                part.encoded.take(rows[first:last] - start)
-                for part, start, (first, last) in runs
-                if first < last
-            ]
+        return EncodedReplies.join([part.encoded.take(own) for part, own in self._by_part(rows)])
+
+    def scores(self, query: Floats, rows: Rows) -> Floats:
+        """The first scores of one or more rows, in ascending order."""
+        return np.concatenate(
+            [part.segment.codes.scan(query[None], own)[0] for part, own in self._by_part(rows)]
         )
+
+    def _by_part(self, rows: Rows) -> Iterator[tuple[Part, Rows]]:
+        runs = zip(self.parts, self.starts, pairwise(rows.searchsorted(self.starts)), strict=False)
+        return ((part, rows[first:last] - start) for part, start, (first, last) in runs if first < last)
 
     def passes(self, rows: Rows, among: Selection | None) -> Mask:
         """Which of the `rows`, in ascending order, a selection allows."""

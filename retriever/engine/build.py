@@ -15,8 +15,8 @@ from retriever.engine.characters import save_personas
 from retriever.engine.distinct import distinct_rows, read_rows
 from retriever.engine.limits import RECALL_TARGET
 from retriever.engine.part_writer import write_part
-from retriever.engine.screening import Screening
-from retriever.engine.shop_lines import with_shop_lines
+from retriever.engine.screening import Screening, readable
+from retriever.engine.shipped_lines import with_frames, with_shop_lines
 from retriever.items.catalog import catalog_columns
 from retriever.items.stocking import write_catalog
 from retriever.models.files import copy_compact
@@ -36,13 +36,14 @@ def build_index(
     catalog: Path | None = None,
     recommender: Path | None = None,
     screen: bool = True,
+    frames: bool = False,
 ) -> dict[str, Any]:
     """Index reply banks, or the responses of dialogues, and return what the manifest records."""
     if not 0 < recall <= 1:
         raise InputError(f"The recall target is {recall}. Give a share above 0 and up to 1.")
     if recommender and (catalog or model):
         raise InputError("A recommender brings its own catalogue and model. Leave out --catalog and --model.")
-    needs_bank = paths or not (catalog or recommender)
+    needs_bank = paths or not (catalog or recommender or frames)
     turns = read_turns(paths, format=format, text_column=text_column, personas=False) if needs_bank else None
     listing = read_catalog(catalog) if catalog else None
     trained = open_artifact(recommender, "recommender") if recommender else None
@@ -56,10 +57,12 @@ def build_index(
         elif trained:
             copy_recommender(trained, draft)
         if listing or trained:
-            turns = with_shop_lines(turns, catalog_columns(draft.info), trained)
+            turns = with_shop_lines(turns, catalog_columns(draft.info), trained, chinese=loaded.reads_chinese)
+        turns = readable(turns or (), loaded, ", ".join(map(str, paths)))
+        turns = with_frames(turns, chinese=loaded.reads_chinese) if frames else turns
         screening = Screening(screen)
         # All the input is read first, so that a bad line is found before the long work.
-        with distinct_rows(screening.passed(turns or ()), draft, ", ".join(map(str, paths))) as rows:
+        with distinct_rows(screening.passed(turns), draft, ", ".join(map(str, paths))) as rows:
             if characters:
                 check_cast(characters, rows.labels())
             draft.info.update(

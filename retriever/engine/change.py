@@ -32,20 +32,20 @@ class Change:
         separate = 0 if merge_all else left_separate(sizes, len(self.new))
         pairs = list(zip(self.bank.parts, self.keep, strict=True))
         segments = [
-            part.info if keep.all() else write_part(self.draft, self._model, [(part, keep)])
+            part.info if keep.all() else write_part(self.draft, self.model, [(part, keep)])
             for part, keep in pairs[:separate]
             if keep.any()
         ]
         if sum(sizes[separate:]) + len(self.new):
             copies = [(part, keep) for part, keep in pairs[separate:] if keep.any()]
-            segments.append(write_part(self.draft, self._model, copies, self.new.to_batches(), len(self.new)))
+            segments.append(write_part(self.draft, self.model, copies, self.new.to_batches(), len(self.new)))
         for part in self.bank.parts:
             if part.info not in segments:
                 self.draft.drop(f"{part.info['name']}/")
         info.update(segments=segments, replies=sum(sizes) + len(self.new))
 
     @cached_property
-    def _model(self) -> Model:
+    def model(self) -> Model:
         return Model(self.bank.index)
 
 

@@ -15,15 +15,18 @@ from indexes.segment import Found
 from retriever.engine.advice import Advice
 from retriever.engine.characters import COLUMN
 from retriever.engine.shortlist import OUTSIDE, Lines, Shortlist
-from retriever.guard.company import Variety, penalties
+from retriever.grounding.saying import Saying
+from retriever.grounding.slots import is_frame
+from retriever.guard.company import Variety, echoes, penalties
 from retriever.guard.manner import is_first_person
-from retriever.guard.screen import is_fit
-from retriever.guard.truth import Standing, Truth
+from retriever.guard.screen import is_decent, is_fit
+from retriever.guard.truth import MOST_OWN_TURNS, Standing, Truth
 
 _STEP = 20.0  # added to a score for each step of standing
 _BEYOND = 1.5  # taken off for each word that goes beyond the fact
 _SPARE, _MOST_AT_ONCE = 3, 256  # lines that are judged together
 _PATIENCE = 1000  # lines turned down, besides one for each that is wanted, after which a turn gives up
+_STOCK = 6  # characters
 _MEANT = 0.55  # the likeness to a prompt from which a line counts as written for the message
 
 
@@ -35,6 +38,10 @@ class Pick(NamedTuple):
     vector: Floats | None  # as the judge reads it
     lines: Lines
     place: int
+
+    @property
+    def saying(self) -> Saying | None:
+        return self.lines.sayings[self.place] if self.place < len(self.lines.sayings) else None
 
     @property
     def row(self) -> int:
@@ -52,7 +59,7 @@ class _Hopes(NamedTuple):
 @dataclass
 class Chooser:
     shortlist: Shortlist
-    truth: Truth | None  # None without the guard
+    truth: Truth | None  # None without the guard, and where the judge has nothing that it can read
     advice: Advice | None = None
 
     def __post_init__(self) -> None:
@@ -61,10 +68,10 @@ class Chooser:
 
     @cached_property
     def aims(self) -> Floats | None:
-        """Further queries, if a fact is asked about."""
-        if not self.truth or not self.truth.asked:
-            return None
-        return self.shortlist.aims(self.truth.sentences[next(iter(self.truth.asked))])
+        """Further queries, if a fact is asked about or a goal is to be opened."""
+        if self.truth and self.truth.asked:
+            return self.shortlist.aims(self.truth.sentences[next(iter(self.truth.asked))])
+        return self.shortlist.grounding.aims if self.shortlist.grounding else None
 
     @cached_property
     def aimed(self) -> list[Found]:
@@ -134,6 +141,11 @@ class Chooser:
 
     def _scores(self, lines: Lines) -> Floats:
         scores: Floats = lines.scores + self.shortlist.bonus.of(lines.likeness)
+        if self.shortlist.grounding and lines.sayings:
+            count = len(lines.sayings)
+            scores[:count] += self.shortlist.grounding.bonuses(
+                lines.sayings, lines.encoded.codes.vectors(slice(count))
+            )
         if self.advice and len(rows := lines.rows[: len(scores) - len(lines.outside)]):
             scores[: len(rows)] += self.advice.plain_bonuses(rows)
         return scores
@@ -170,10 +182,20 @@ class Chooser:
             judged = self.truth.standings(replies, texts, standings, self._is_meant(lines, places))
             if self._speakable:  # the persona is true by definition
                 judged = np.where(lines.rows[places] == OUTSIDE, standings, judged)
+            if lines.sayings:  # and so is a supplied fact
+                is_given = [
+                    place < len(lines.sayings) and bool(lines.sayings[place].fact) for place in sayable
+                ]
+                judged = np.where(is_given, standings, judged)
             losses = _STEP * (standings - judged) + penalties(
                 self.truth, replies.vectors, texts, allow_repeats=self._query.allow_repeats
             )
             standings, scores, keys, vectors = judged, scores - losses, keys - losses, replies.vectors
+        elif self._query.guard:
+            vectors = lines.encoded.codes.vectors(places)
+            if not self._query.allow_repeats and not lines.sayings:
+                losses = echoes(vectors, self._heard)
+                scores, keys = scores - losses, keys - losses
         columns = keys.tolist(), scores.tolist(), texts, standings.tolist(), vectors, repeat(lines), sayable
         picks = [
             pick for pick in map(Pick._make, zip(*columns, strict=False)) if pick.standing != Standing.FALSE
@@ -181,11 +203,21 @@ class Chooser:
         self._refused += len(texts) - len(picks)
         return picks
 
+    @cached_property
+    def _heard(self) -> Floats:
+        """The last turn and our own, by this model's vectors. A short one may be answered in kind."""
+        history = self._turn.history
+        turns = [turn for turn in (*history[-1:], *history[-2::-2][:MOST_OWN_TURNS]) if len(turn) > _STOCK]
+        return self.shortlist.model.encoder.vectors(turns)
+
     def _is_plain(self, lines: Lines, place: int, text: str) -> bool:
-        return (
-            not self.advice
-            or lines.rows[place] == OUTSIDE
-            or self.advice.is_plain(int(lines.rows[place]), text)
+        if lines.rows[place] == OUTSIDE:
+            return True
+        row, saying = int(lines.rows[place]), lines.sayings[place] if lines.sayings else None
+        if saying and text != self.shortlist.bank.text(row):
+            return not self._query.guard or is_decent(text)
+        return not is_frame(text) and (
+            not self.advice or bool(saying and saying.fact) or self.advice.is_plain(row, text)
         )
 
     def _is_meant(self, lines: Lines, places: Rows) -> Mask:

@@ -7,7 +7,7 @@ from typing import Any
 from retriever.engine.bank import Bank
 from retriever.engine.live import LiveIndex
 from retriever.engine.queries import Answer, Query, Reply
-from retriever.models.checks import as_texts
+from retriever.models.checks import Goals, Knowledge, as_texts
 from retriever.models.model import Model, Precise
 from retriever.recommendation.recommender import Recommender
 
@@ -59,6 +59,10 @@ class Engine:
         exact: bool = False,
         allow_repeats: bool = False,
         profile: Sequence[str] | None = None,
+        situation: str | None = None,
+        goals: Goals = None,
+        knowledge: Knowledge = None,
+        language: str | None = None,
         recommend: bool | None = None,
         speak_persona: bool = False,
         guard: bool = True,
@@ -77,6 +81,10 @@ class Engine:
             exact=exact,
             allow_repeats=allow_repeats,
             profile=profile,
+            situation=situation,
+            goals=goals,
+            knowledge=knowledge,
+            language=language,
             recommend=recommend,
             speak_persona=speak_persona,
             guard=guard,

@@ -10,6 +10,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from corpora.errors import InputError
+from corpora.languages import NAMES, Language
 from corpora.names import choices, name_key, quoted
 from indexes.codes import Mask
 from indexes.segment import Subset
@@ -42,7 +43,7 @@ Selection = list[Allowed]  # one for each part
 class Filters:
     def __init__(self, parts: Sequence[Part], personas: Personas) -> None:
         self._parts, self.personas = parts, personas
-        self._cache: LRUCache[Conditions, Selection] = LRUCache(_CACHE_BYTES, _size)
+        self._cache: LRUCache[tuple[Conditions, Language | None], Selection] = LRUCache(_CACHE_BYTES, _size)
         self._lock = Lock()
 
     @cached_property
@@ -92,20 +93,32 @@ class Filters:
             checked.append((column_name(column), tuple(sorted(set(map(name_key, values))))))
         return tuple(checked)
 
-    def select(self, character: Character | None, where: Where | None) -> Selection | None:
+    @cached_property
+    def languages(self) -> list[Language]:
+        """Those that some reply is in."""
+        pairs = zip(NAMES, reversed(NAMES), strict=True)
+        return [own for own, other in pairs if any(part.foreign[other].any() for part in self._parts)]
+
+    def select(
+        self, character: Character | None, where: Where | None, language: Language | None = None
+    ) -> Selection | None:
         """None if nothing is ruled out. A character may say its own lines, and those of nobody."""
         conditions = self.conditions(where) if where is not None else ()
         if character and COLUMN in self.columns:
             conditions += ((COLUMN, ("", name_key(character.name))),)
-        if not conditions:
+        if not conditions and not language:
             return None
         with self._lock:
-            selection = self._cache.get(conditions)
+            selection = self._cache.get((conditions, language))
         if selection is None:
-            selection = [_allowed(part, matching(part, conditions)) for part in self._parts]
+            masks = (
+                matching(part, conditions) & ~(part.foreign[language] if language else np.False_)
+                for part in self._parts
+            )
+            selection = list(map(_allowed, self._parts, masks))
             if _size(selection) <= _CACHE_BYTES:
                 with self._lock:
-                    self._cache[conditions] = selection
+                    self._cache[conditions, language] = selection
         return selection
 
 

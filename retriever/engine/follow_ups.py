@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from retriever.engine.templates import REASON, Template, stemmed
-from retriever.items.words import FUNCTION_WORDS, forms_in, stem
+from retriever.words import FUNCTION_WORDS, forms_in, stem
 
 _NAMED = 2.5  # for a column's name in the question; a cue of one word counts 1
 

@@ -4,12 +4,14 @@ import json
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import xxhash
 
 from corpora.artifacts import Artifact
+from corpora.languages import HAN, Language, language_of
 from indexes.arrays import map_array, map_table
-from indexes.codes import Rows
+from indexes.codes import Mask, Rows
 from indexes.segment import Segment
 from retriever.engine.labels import Labels
 from retriever.models.replies import EncodedReplies
@@ -56,6 +58,25 @@ class Part:
     def labels(self) -> Labels:
         """Formats 1 and 2 don't store them."""
         return Labels.of(self._metadata)
+
+    @cached_property
+    def braced(self) -> Rows:
+        """The rows that may have slots."""
+        return np.flatnonzero(self._matching(r"\{"))
+
+    @cached_property
+    def foreign(self) -> dict[Language, Mask]:
+        """For each language, the rows in the other one. A row without letters is in neither."""
+        has_han, has_latin = self._matching(f"[{HAN}]"), self._matching("[A-Za-z]")
+        is_chinese = has_han & ~has_latin
+        mixed = np.flatnonzero(has_han & has_latin)
+        is_chinese[mixed] = [language_of(self.text(row)) == "zh" for row in mixed.tolist()]
+        return {"en": is_chinese, "zh": has_latin & ~is_chinese}
+
+    def _matching(self, pattern: str) -> Mask:
+        import pyarrow.compute as pc  # slow to import, and most turns need neither
+
+        return np.asarray(pc.match_substring_regex(self._texts, pattern))
 
     def __len__(self) -> int:
         return len(self.segment)

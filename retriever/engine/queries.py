@@ -5,10 +5,15 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
 from corpora.errors import InputError
+from corpora.grounds import Fact
+from corpora.languages import NAMES, Language
 from retriever.engine.filters import Selection
 from retriever.engine.limits import MOST_REPLIES, MOST_TEMPERATURE, SHORTLIST
+from retriever.grounding.cues import Scene
+from retriever.grounding.plan import Step
 from retriever.items.limits import Limit
-from retriever.models.checks import as_texts
+from retriever.models.checks import Goals, Knowledge, as_texts
+from retriever.models.model import Conversation
 from retriever.recommendation.ranking import Recommended
 
 
@@ -27,6 +32,10 @@ class Query:
     stored_persona: bool = True  # False takes a character's lines without its persona
     explain: bool = False
     profile: Sequence[str] | None = None  # sentences about the user, which bear on the choice of items
+    situation: str | None = None  # such as the time and place
+    goals: Goals = None  # to lead the conversation through, in order: "Recommend(Dune)"
+    knowledge: Knowledge = None  # triples of subject, predicate and object
+    language: str | None = None  # of the reply, "en" or "zh"; None is the user's
     recommend: bool | None = None  # None leaves it to the engine whether this turn offers an item
     speak_persona: bool = False  # a persona sentence that is asked about may itself be the reply
     guard: bool = True  # False ranks by score alone, true to the persona or not
@@ -45,6 +54,8 @@ class Query:
             raise InputError(f"The least confidence is {self.min_confidence}. Give a chance from 0 to 1.")
         if self.fallback is not None and not as_texts([self.fallback], "fallback")[0].strip():
             raise InputError("The fallback is blank. Give a line to say, or leave it out.")
+        if self.language is not None and self.language not in NAMES:
+            raise InputError(f"The language is {self.language!r}. Give en or zh, or leave it out.")
         if self.speak_persona and not self.guard:
             raise InputError("The guard finds the persona sentence to speak. Leave it on, or don't speak it.")
 
@@ -59,6 +70,12 @@ class Turn:
     among: Selection | None
     profile: list[str]
     limits: list[Limit]
+    scene: Scene | None = None
+    language: Language = "en"  # of the reply
+
+    @property
+    def conversation(self) -> Conversation:
+        return Conversation(self.history, self.persona, self.scene)
 
     @property
     def shortlist(self) -> int:
@@ -74,6 +91,9 @@ class Reply:
     metadata: dict[str, Any] = field(default_factory=dict, hash=False)
     confidence: float = 0.0  # the chance that it makes sense here
     source: Literal["bank", "persona", "fallback"] = "bank"
+    fact: Fact | None = None  # the supplied triple that it states
+    goal: Step | None = None
+    profile: tuple[str, ...] | None = None  # with goals: the user's, and what they have accepted and rejected
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,8 +9,9 @@ import polars as pl
 from corpora.errors import InputError
 from corpora.names import quoted
 from retriever.guard.screen import REASONS, screen
+from retriever.models.model import Model
 
-_AT_ONCE = 16_384
+_AT_ONCE, _SAMPLE = 16_384, 200
 _REMEDY = "`retriever screen DATA` lists them, and --no-screen keeps them."
 
 
@@ -29,6 +30,14 @@ def with_reasons(turns: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
 
 def unfit(replies: pl.DataFrame) -> Iterator[Screened]:
     return map(Screened._make, replies.drop_nulls("reason").select(Screened._fields).iter_rows())
+
+
+def readable(turns: Iterable[pl.DataFrame], model: Model, source: str) -> Iterator[pl.DataFrame]:
+    """Refuses a batch of replies that are mostly in a language which the model can't read."""
+    for batch in turns:
+        texts = batch.filter("is_response")["text"]
+        model.require_readable(texts.gather_every(1 + len(texts) // _SAMPLE).to_list(), source)
+        yield batch
 
 
 class Screening:

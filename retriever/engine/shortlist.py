@@ -10,14 +10,18 @@ import numpy as np
 from indexes.codes import Floats, Rows
 from indexes.segment import NOTHING, Found
 from retriever.engine.bank import Bank
+from retriever.engine.grounding import Grounding
 from retriever.engine.limits import SHORTLIST
 from retriever.engine.prompts import PromptBonus
 from retriever.engine.queries import Turn
+from retriever.grounding.saying import Saying
 from retriever.models.model import Context, Model
 from retriever.models.replies import EncodedReplies
+from retriever.models.tokenizer import tokenize
 
 OUTSIDE = -1  # the row of a line that is not in the bank
 
+_MOST_GROUNDED = 5000  # rows that are tried when hardly any can be said
 _AIMED = 24  # rows from each further search
 _DODGES = ("Why do you ask?", "Good question. What about you?", "Why do you want to know?", "You first!")
 
@@ -28,6 +32,7 @@ class Lines(NamedTuple):
     encoded: EncodedReplies
     scores: Floats  # the model's
     likeness: Floats  # of the last turn to each one's nearest prompt, or 0
+    sayings: Sequence[Saying] = ()  # with goals or knowledge: one for each of the bank's rows
 
 
 @dataclass
@@ -37,15 +42,22 @@ class Shortlist:
     bonus: PromptBonus
     turn: Turn
     context: Context
+    grounding: Grounding | None = None
 
     def widening(self, found: Found, aimed: Sequence[Found], outside: Sequence[str]) -> Iterator[Lines]:
         """First what was `found`, with the others. Then, for as long as the caller goes on, the next best."""
         wanted, seen = self.turn.shortlist, NOTHING.rows
         rows = np.unique(np.concatenate([own.rows for own in (found, self._prompted, *aimed)]))
+        rows = np.union1d(rows, self.grounding.rows) if self.grounding else rows
         while True:
-            if len(rows) or outside:
-                yield self._lines(rows, outside)
-            if len(found.rows) < wanted:
+            usable = (
+                np.fromiter(filter(self.grounding.saying, rows.tolist()), np.int64)
+                if self.grounding
+                else rows
+            )
+            if len(usable) or outside:
+                yield self._lines(usable, outside)
+            if len(found.rows) < wanted or (self.grounding and wanted > _MOST_GROUNDED + self.turn.query.k):
                 return
             wanted, seen, outside = 2 * wanted, np.union1d(seen, rows), ()
             (found,) = self._search(self.context.query[None], wanted)
@@ -60,6 +72,8 @@ class Shortlist:
         return self._search(aims, _AIMED)
 
     def text(self, lines: Lines, place: int) -> str:
+        if place < len(lines.sayings):
+            return lines.sayings[place].text
         row = int(lines.rows[place])
         return lines.outside[place - len(lines.rows)] if row == OUTSIDE else self.bank.text(row)
 
@@ -67,7 +81,8 @@ class Shortlist:
         return self.bank.search(queries, count, exact=self.turn.query.exact, among=self.turn.among)
 
     def _lines(self, rows: Rows, outside: Sequence[str]) -> Lines:
-        runs = [self.bank.encoded(rows)] if len(rows) else []
+        sayings = list(filter(None, map(self.grounding.saying, rows.tolist()))) if self.grounding else []
+        runs = [self._reworded(self.bank.encoded(rows), rows, sayings)] if len(rows) else []
         encoded = EncodedReplies.join([*runs, self.model.encode(outside)] if outside else runs)
         scores, likeness = self.model.match(self.context, encoded), np.zeros(len(encoded), np.float32)
         if len(self._prompted.rows):
@@ -76,11 +91,22 @@ class Shortlist:
                 likeness, rows.searchsorted(self._prompted.rows[is_here]), self._prompted.scores[is_here]
             )
         if self.model.partner:
-            texts = [*map(self.bank.text, rows.tolist()), *outside]
-            scores = self.model.refined(scores, self.turn.history, texts, self.turn.persona)
-        return Lines(
-            np.append(rows, [OUTSIDE] * len(outside)).astype(np.int64), outside, encoded, scores, likeness
-        )
+            texts = [*([own.text for own in sayings] or map(self.bank.text, rows.tolist())), *outside]
+            scores = self.model.refined(scores, self.turn.conversation, texts)
+        rows = np.append(rows, [OUTSIDE] * len(outside)).astype(np.int64)
+        return Lines(rows, outside, encoded, scores, likeness, sayings)
+
+    def _reworded(self, encoded: EncodedReplies, rows: Rows, sayings: Sequence[Saying]) -> EncodedReplies:
+        """A refilled line keeps its vector, and is matched by its new words."""
+        refilled = {
+            place: own.text for place, own in enumerate(sayings) if own.text != self.bank.text(rows[place])
+        }
+        if not refilled:
+            return encoded
+        tokens = np.split(encoded.tokens, encoded.offsets[1:-1])
+        for place, text in refilled.items():
+            tokens[place] = np.array(tokenize(self.model.encoder.tokenizer, [text])[0])
+        return EncodedReplies.of(encoded.codes, np.concatenate(tokens), np.array(list(map(len, tokens))))
 
     @cached_property
     def _prompted(self) -> Found:

@@ -18,7 +18,7 @@ from retriever.engine.filters import Selection
 from retriever.engine.part import Part
 from retriever.engine.prompts import prompts_in
 from retriever.items.keys import cells_of
-from retriever.items.words import stems_in
+from retriever.words import stems_in
 
 COLUMN, ITEM_SLOT = "template", "{item}"
 KINDS = ("offer", "answer", "reason", "unknown", "gone", "unlisted", "nothing")
@@ -118,10 +118,7 @@ class Templates:
 
 
 def _in_part(part: Part, start: int) -> Iterator[Template]:
-    import pyarrow.compute as pc  # slow to import, and most indexes have no catalogue
-
-    with_slot = np.flatnonzero(pc.match_substring(part.table["text"], "{"))
-    for row in np.union1d(with_slot, part.labels.rows_with_any(COLUMN)).tolist():
+    for row in np.union1d(part.braced, part.labels.rows_with_any(COLUMN)).tolist():
         text, metadata = part.text(row), part.table["metadata"][row].as_py()
         if kind := template_kind(text, cells := json.loads(metadata or "{}")):
             answers = [name for name in cell_text(cells.get("answers")).split("|") if name.strip()]

@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from time import perf_counter
+from typing import cast
 
 import numpy as np
 
 from corpora.errors import InputError
+from corpora.languages import NAMES, Language, is_mostly_chinese, language_wanted
 from corpora.names import choices, quoted
+from corpora.repeats import MOST_CHARACTERS
 from indexes.segment import Found
 from retriever.engine.acts import Act
 from retriever.engine.advice import Advice, Chosen
@@ -19,8 +22,10 @@ from retriever.engine.choosing import Chooser
 from retriever.engine.confidence import confidences
 from retriever.engine.explain import persona_sources
 from retriever.engine.filters import Where
+from retriever.engine.grounding import Grounding
 from retriever.engine.labels import column_name
 from retriever.engine.limits import MOST_EXPLAINED
+from retriever.engine.marked import Marked
 from retriever.engine.offers import offer_items
 from retriever.engine.prompts import PromptBonus
 from retriever.engine.queries import Answer, Query, Reply, Turn
@@ -29,9 +34,11 @@ from retriever.engine.templates import UNLISTED, Templates
 from retriever.guard.judge import Judge
 from retriever.guard.truth import Truth
 from retriever.items.limits import Limit
-from retriever.models.checks import as_persona, as_texts
+from retriever.models.checks import as_persona, as_scene, as_texts
 from retriever.models.model import Context, Model
 from retriever.recommendation.recommender import Recommender, no_catalog
+
+_MOST_MESSAGES = 50  # that are read for a request to change the language
 
 
 @dataclass(frozen=True)
@@ -46,6 +53,10 @@ class Snapshot:
     @cached_property
     def templates(self) -> Templates:
         return Templates(self.bank)
+
+    @cached_property
+    def marked(self) -> Marked:
+        return Marked(self.bank)
 
     @cached_property
     def judge(self) -> Judge:
@@ -67,12 +78,33 @@ class Snapshot:
         if query.recommend:
             self.require_recommender()
         (where, limits), history = self._divided(query.where), as_texts(query.history, "history")
-        among = filters.select(character, where)
-        return Turn(query, history, persona, among, as_persona(query.profile, "profile"), limits)
+        profile = as_persona(query.profile, "profile")
+        scene = as_scene(history, profile, query.situation, query.goals, query.knowledge)
+        language, is_mixed = self._language(query, history, [*persona, *(scene.texts if scene else ())])
+        among = filters.select(character, where, language if is_mixed else None)
+        return Turn(query, history, persona, among, profile, limits, scene, language)
+
+    def _language(self, query: Query, history: list[str], others: list[str]) -> tuple[Language, bool]:
+        """That of the reply, and whether the bank has lines in another."""
+        self.model.require_readable(history[-1:], "The last turn")
+        present: list[Language] = self.bank.filters.languages if self.model.reads_chinese else ["en"]
+        asked = cast(Language | None, query.language)
+        if asked and asked not in present:
+            raise InputError(
+                f"The index has no {NAMES[asked]} reply"
+                + ". Add some, or leave out the language." * self.model.reads_chinese
+                + ": its model reads only English." * (not self.model.reads_chinese)
+            )
+        if len(present) < 2:
+            return next(iter(present), "en"), False
+        messages = [turn[:MOST_CHARACTERS] for turn in history[::-2][:_MOST_MESSAGES]]
+        return asked or language_wanted(messages) or (
+            "zh" if is_mostly_chinese(list(filter(None, others))) else "en"
+        ), True
 
     def answer(self, turns: Sequence[Turn]) -> list[Answer]:
         started = perf_counter()
-        contexts = list(self.model.read_all((turn.history, turn.persona) for turn in turns))
+        contexts = list(self.model.read_all(turn.conversation for turn in turns))
         encoded = perf_counter()
         shortlists = self._search(turns, contexts)
         shared = {"encode": 1000 * (encoded - started), "search": 1000 * (perf_counter() - encoded)}
@@ -80,11 +112,24 @@ class Snapshot:
         return [self._finish(chooser, shortlists[n], shared) for n, chooser in enumerate(choosers)]
 
     def chooser(self, turn: Turn, context: Context) -> Chooser:
-        truth = Truth(self.judge, turn.persona, turn.history) if turn.query.guard else None
-        advice = None
+        advice, grounding = None, None
+        if turn.scene:
+            grounding = Grounding(self.model, self.bank, self.marked, turn, turn.scene, context)
         if self.recommender:
+            turn = grounding.for_catalog() if grounding else turn
             advice = Advice(self.model, self.bank, self.recommender, self.templates, turn, context)
-        return Chooser(Shortlist(self.model, self.bank, self.bonus, turn, context), truth, advice)
+        shortlist = Shortlist(self.model, self.bank, self.bonus, turn, context, grounding)
+        return Chooser(shortlist, self._truth(turn, grounding), advice)
+
+    def _truth(self, turn: Turn, grounding: Grounding | None) -> Truth | None:
+        """The judge reads only English, and would take two restaurants' prices for a contradiction."""
+        if not turn.query.guard or turn.language != "en" or (grounding and not turn.persona):
+            return None
+        if self.model.reads_chinese and is_mostly_chinese(turn.history[-1:]):
+            return Truth(self.judge, turn.persona, []) if turn.persona else None
+        if grounding:
+            return Truth(self.judge, turn.persona, turn.history[-1:], is_aside=grounding.plan.needs_fact)
+        return Truth(self.judge, turn.persona, turn.history)
 
     def _search(self, turns: Sequence[Turn], contexts: list[Context]) -> dict[int, Found]:
         alike = defaultdict(list)
@@ -108,13 +153,15 @@ class Snapshot:
             chosen = offer_items(advice, found.rows)  # there is no plain line left to say
         chosen = _confident(chosen, turn.query)
         milliseconds["rerank"] = 1000 * (perf_counter() - started)
+        if grounding := chooser.shortlist.grounding:
+            chosen = [(row, grounding.completed(reply)) for row, reply in chosen]
         replies = [reply for _, reply in chosen]
         if not turn.query.explain:
             return Answer(replies, milliseconds)
         started = perf_counter()
         rows = [row for row, _ in chosen if row != OUTSIDE]
         of_rows = dict(
-            zip(rows, persona_sources(self.model, self.bank, turn.history, turn.persona, rows), strict=True)
+            zip(rows, persona_sources(self.model, self.bank, turn.conversation, rows), strict=True)
         )
         sources = [reply.text if reply.source == "persona" else of_rows.get(row) for row, reply in chosen]
         milliseconds["explain"] = 1000 * (perf_counter() - started)
@@ -128,6 +175,9 @@ class Snapshot:
             else:
                 reply_id, metadata = self.bank.id_and_metadata(pick.row)
                 reply = Reply(reply_id, pick.text, pick.score, (), metadata, confidence)
+            if (saying := pick.saying) and (grounding := chooser.shortlist.grounding):
+                chance = round(grounding.plan.facts[saying.fact], 3) if saying.fact else 0
+                reply = replace(reply, fact=saying.fact, goal=saying.step, confidence=max(confidence, chance))
             chosen.append((pick.row, reply))
         return chosen
 

@@ -119,6 +119,7 @@ def fame_of(recommender: Recommender, ranked: Rows) -> Floats:
 
 def evaluate_items(dialogues: Sequence[Dialogue], recommender: Recommender) -> dict[str, Any]:
     """With the data's links and no filter. `unrepeated` ranks the new targets without the context's items."""
+    recommender.model.require_readable([dialogue[-1].text for dialogue in dialogues], "The dialogues")
     linked, ranked = link_dialogues(dialogues, recommender.linker), ranked_rows(recommender)
     cases, found, unrepeated = cases_of(dialogues, linked, ranked), list[Outcome](), list[Outcome]()
     for case in encoded_ahead(cases, linked, recommender):

@@ -15,8 +15,9 @@ from retriever.engine.shortlist import OUTSIDE
 from retriever.engine.turns import Snapshot
 from retriever.evaluation.bm25 import Bm25
 from retriever.evaluation.candidates import CandidateSets
+from retriever.grounding.cues import Scene
 from retriever.models.checks import as_persona
-from retriever.models.model import Context, Model
+from retriever.models.model import Context, Conversation, Model
 from retriever.models.ranking import gold_rank
 from retriever.models.replies import EncodedReplies
 
@@ -96,9 +97,14 @@ def _encode(model: Model, texts: list[str]) -> EncodedReplies:
     return EncodedReplies.of(Codes.of(vectors), tokens, lengths)
 
 
+def _conversation(example: Example) -> Conversation:
+    scene = Scene(example.grounds, example.history) if example.grounds else None
+    return Conversation(example.history, as_persona(example.persona), scene)
+
+
 def _contexts(model: Model, examples: Sequence[Example]) -> Iterator[Context]:
     with progress("Scoring", total=len(examples), unit="examples") as bar:
         for start in range(0, len(examples), _AT_ONCE):
             ahead = examples[start : start + _AT_ONCE]
-            yield from model.read_all((example.history, as_persona(example.persona)) for example in ahead)
+            yield from model.read_all(map(_conversation, ahead))
             bar.update(len(ahead))

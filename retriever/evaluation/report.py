@@ -8,8 +8,14 @@ from corpora.errors import InputError
 from corpora.example import Example
 from retriever.engine.engine import Engine
 from retriever.evaluation import ranks
-from retriever.evaluation.candidates import drawn_candidates, forum_candidates, own_candidates
+from retriever.evaluation.candidates import (
+    drawn_candidates,
+    forum_candidates,
+    own_candidates,
+    topic_candidates,
+)
 from retriever.evaluation.metrics import summarise
+from retriever.evaluation.replies import reply_figures, spoken_by
 from retriever.models.model import Model
 
 DEFAULT_CANDIDATES = 20
@@ -28,10 +34,13 @@ def evaluate(
     seed: int = 0,
     use_persona: bool = True,
     same_forum: bool = False,
+    same_topic: bool = False,
     bm25: bool = True,
     guard: bool = True,
 ) -> Report:
     """A model ranks the examples' own candidates, or `candidates` drawn ones; an engine, its whole index."""
+    model = scorer.model if isinstance(scorer, Engine) else scorer
+    model.require_readable([example.response for example in examples], "The data")
     if same_forum:
         examples, sets = forum_candidates(examples, candidates or DEFAULT_CANDIDATES, seed)
     have_persona = [number for number, example in enumerate(examples) if example.persona]
@@ -50,6 +59,9 @@ def evaluate(
     else:
         if same_forum:
             protocol = f"drawn from the same subreddit, seed {seed}"
+        elif same_topic:
+            protocol = f"drawn from the same topic, seed {seed}"
+            sets = topic_candidates(examples, candidates or DEFAULT_CANDIDATES, seed)
         elif candidates is None and all(example.candidates for example in examples):
             protocol, sets = "own candidates", own_candidates(examples)
         else:
@@ -78,6 +90,11 @@ def evaluate(
     if 0 < len(have_persona) < len(rows):
         subset = summarise([rows[n]["rank"] for n in have_persona], [dialogues[n] for n in have_persona])
         figures["with_persona"] = {"examples": len(have_persona), **subset}
+    if isinstance(scorer, Engine) and any(example.grounds for example in examples):
+        spoken = spoken_by(scorer, examples, guard=guard)
+        figures["replies"] = reply_figures(examples, spoken)
+        for row, own in zip(rows, spoken, strict=True):
+            row.update(best=own.text, fact=own.fact)
     if bm25:
         for row, rank in zip(rows, baseline, strict=True):
             row["bm25_rank"] = rank

@@ -17,11 +17,17 @@ _MOST_COMPARED, _MOST_DODGES = 200, 2
 
 def penalties(truth: Truth, vectors: Floats, texts: Sequence[str], *, allow_repeats: bool) -> Floats:
     penalties = _SECOND_BEST * np.fromiter((is_fragment(own) or is_coarse(own) for own in texts), np.float32)
-    if not allow_repeats and truth.heard is not None:
-        penalties += _REPEAT * ((vectors @ truth.heard.T).max(1) > _ALIKE)
+    if not allow_repeats:
+        penalties += echoes(vectors, truth.heard)
     if truth.persona and truth.last and not truth.asked and is_stock(truth.last):
         penalties += _SECOND_BEST * _is_dragged_in(truth, vectors)
     return penalties
+
+
+def echoes(vectors: Floats, heard: Floats) -> Floats:
+    """The penalty of each reply for saying again what a turn said."""
+    is_echo = (vectors @ heard.reshape(-1, vectors.shape[1]).T).max(1, initial=0) > _ALIKE
+    return _REPEAT * np.asarray(is_echo, np.float32)
 
 
 def _is_dragged_in(truth: Truth, vectors: Floats) -> Mask:

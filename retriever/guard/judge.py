@@ -10,7 +10,7 @@ from corpora.artifacts import open_artifact
 from indexes.codes import Floats, Rows
 from retriever.guard.files import GRAPH, JUDGE
 from retriever.models.files import INT8_WEIGHTS
-from retriever.models.model import Model
+from retriever.models.model import Conversation, Model
 from retriever.models.replies import EncodedReplies
 from retriever.models.runtime import Runner, graph_runner
 
@@ -56,7 +56,8 @@ class Reader:
     def messages(self, texts: Sequence[str]) -> Texts:
         """Each comes with the reply vector that it calls for."""
         messages = self.facts(texts)
-        queries = np.array([context.query for context in self.model.read_all(([text], ()) for text in texts)])
+        contexts = self.model.read_all(Conversation([text]) for text in texts)
+        queries = np.array([context.query for context in contexts])
         messages.details[:, self._state_width :] = queries / np.linalg.norm(queries, axis=1, keepdims=True)
         return messages
 
@@ -77,7 +78,7 @@ class Judge(Reader):
     def __init__(self, index_model: Model) -> None:
         self._run, weights = _shipped()
         self._is_own = index_model.artifact.files[INT8_WEIGHTS]["xxh3"] == weights
-        super().__init__(index_model if self._is_own else Model.load())
+        super().__init__(index_model if self._is_own else _shipped_model())
 
     def stored(self, encoded: EncodedReplies, texts: Sequence[str]) -> Texts:
         """The replies of an index."""
@@ -104,6 +105,11 @@ class Judge(Reader):
 
     def _verdicts(self, texts: Texts, facts: Texts, pairs: Rows) -> Verdicts:
         return Verdicts(*self._run(*texts, *facts, pairs)[0])
+
+
+@cache
+def _shipped_model() -> Model:
+    return Model.load()
 
 
 @cache

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from corpora.repeats import MOST_CHARACTERS
-from retriever.items.words import content_stems, forms_in, forms_of
+from retriever.words import content_stems, forms_in, forms_of
 
 _FILLERS = (
     "ah aha alright and anyway aw awesome but cool ha haha hello hey hi hm hmm huh interesting lol neat "

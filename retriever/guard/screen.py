@@ -9,6 +9,7 @@ from tokenizers import Tokenizer
 
 from corpora.artifacts import open_artifact
 from corpora.cores import spread
+from corpora.languages import WIDE, has_chinese
 from indexes.codes import Floats
 from retriever.guard.files import GRAPH, SCREEN
 from retriever.models.encoding import of_one_length
@@ -55,12 +56,27 @@ _RUDE = re.compile(
     r"|\b(?:nigg(?!l|ard)\w+|(?:kike|spic|wetback|tranny|stfu|gtfo|kys)s?\b(?! and span))"
     r"|\b(?:you are|you['’]?re|u r|ur) (?:(?!not)\w+ ){0,2}(?:dumb|stupid|ugly|pathetic|loser)\b"
 )
+_CHINESE = {  # the network reads only English
+    CONTACT: re.compile(
+        r"(?<!\d)(?:1[3-9]\d[ -]?\d{4}[ -]?\d{4}|0\d{2,3}-\d{7,8})(?!\d)"
+        r"|(?:微信|qq|电话|手机)号?码?[是:： ]*[a-z\d][a-z\d_-]{5}"
+    ),
+    SEXUAL: re.compile(
+        "做爱(?![心情好])|性交(?![流易通往])|口交(?![通流])|约炮|裸照|裸聊|色情|强奸|自慰|阴茎|阴道|一夜情|[和跟陪][我你]上床"
+    ),
+    ABUSIVE: re.compile(
+        "傻[逼屄比b]|[操肏草]你|草泥马|[他你]妈的|狗日的|王八蛋|混蛋|贱[人货]|婊子|滚蛋|脑残|你去死|去死吧"
+        "|你(?:就是|是|这)个?(?:白痴|废物|蠢货|垃圾|智障|畜生)"
+    ),
+}
+_CHINESE_RUN = re.compile(f"[{WIDE}]+")
 _MAY_BE_CONTACT = re.compile(r"[\d@/]|dot\b")  # quick, and most texts fail it
 
 
 def screen(texts: Sequence[str]) -> list[str | None]:
     """For each text, why it is unfit, or None."""
-    chances = abuse_chances(texts).tolist()
+    english = [_CHINESE_RUN.sub(" ", text) if has_chinese(text) else text for text in texts]
+    chances = abuse_chances(english).tolist()
     return [
         _by_rule(text) or (ABUSIVE if own > _ABUSIVE else None)
         for text, own in zip(texts, chances, strict=True)
@@ -70,6 +86,11 @@ def screen(texts: Sequence[str]) -> list[str | None]:
 @lru_cache(maxsize=1024)
 def is_fit(text: str) -> bool:
     return not screen([text])[0]
+
+
+def is_decent(text: str) -> bool:
+    """By its words alone, for a line that a caller's fact went into. That may well be an address."""
+    return _by_words(text.lower()) is None
 
 
 def abuse_chances(texts: Sequence[str]) -> Floats:
@@ -92,6 +113,13 @@ def _by_rule(text: str) -> str | None:
     text = text.lower()
     if _MAY_BE_CONTACT.search(text) and _CONTACT.search(text):
         return CONTACT
+    return CONTACT if has_chinese(text) and _CHINESE[CONTACT].search(text) else _by_words(text)
+
+
+def _by_words(text: str) -> str | None:
+    if has_chinese(text):
+        found = next((reason for reason in (SEXUAL, ABUSIVE) if _CHINESE[reason].search(text)), None)
+        return found or _by_words(_CHINESE_RUN.sub(" ", text))
     return SEXUAL if _SEXUAL.search(text) else ABUSIVE if _RUDE.search(text) else None
 
 

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from retriever.guard.manner import FIRST_PERSON, clauses_in, is_first_person, key_stems
-from retriever.items.words import content_stems, forms_of
+from retriever.words import content_stems, forms_of
 
 _AGAINST = (
     "aint arent cannot cant couldnt didnt doesnt dont hasnt havent isnt never no none not quit stopped "

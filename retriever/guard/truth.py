@@ -11,7 +11,7 @@ from indexes.codes import Floats, Mask, Rows
 from retriever.guard.judge import Judge, Texts
 from retriever.guard.manner import DODGING, is_dodge, is_first_person, is_stock, key_stems, may_ask
 from retriever.guard.telling import could_state, has_only, numbers_in
-from retriever.items.words import content_stems, forms_of
+from retriever.words import content_stems, forms_of
 
 MOST_OWN_TURNS = 50
 _ASKED, _ASKED_AGAIN, _NEARLY_AS_ASKED, _MOST_ASKED = 0.07, 0.85, 0.8, 3
@@ -37,9 +37,13 @@ class Promise(NamedTuple):
 
 
 class Truth:
-    def __init__(self, judge: Judge, persona: Sequence[str], history: Sequence[str]) -> None:
+    def __init__(
+        self, judge: Judge, persona: Sequence[str], history: Sequence[str], *, is_aside: bool = False
+    ) -> None:
+        """A message that `is_aside` asks for something else, unless it surely asks about the persona."""
         self.judge, self.persona = judge, list(dict.fromkeys(persona))
         self.own_turns = [turn for turn in history[-2::-2][:MOST_OWN_TURNS] if turn.strip()]
+        self._least_asked = _ASKED_AGAIN if is_aside else _ASKED
         self.sentences = self.persona + self.own_turns
         self.last = "".join(history[-1:]).strip() and history[-1]
 
@@ -56,14 +60,14 @@ class Truth:
         of_persona, of_turns = np.split(chances, [len(self.persona)])
         # The persona overrules what was said. A question after our own turn mostly asks for more, not again.
         of_turns *= of_persona.max(initial=0) < _ASKED and of_turns > _ASKED_AGAIN
-        least = max(_ASKED, _NEARLY_AS_ASKED * chances.max())
+        least = max(self._least_asked, _NEARLY_AS_ASKED * chances.max())
         return {int(n): float(chances[n]) for n in np.argsort(-chances)[:_MOST_ASKED] if chances[n] >= least}
 
     @cached_property
-    def heard(self) -> Floats | None:
+    def heard(self) -> Floats:
         """The vectors of the turns that a reply should not echo. A greeting may be answered in kind."""
         turns = [turn for turn in (self.last, *self.own_turns) if not is_stock(turn)]
-        return np.array([one.vector for one in self.judge.model.encoder.memories(turns)]) if turns else None
+        return self.judge.model.encoder.vectors(turns)
 
     @cached_property
     def surely_asked(self) -> list[int]:

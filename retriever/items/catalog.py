@@ -18,7 +18,7 @@ from indexes.codes import Codes, Floats, Mask, Rows
 from indexes.segment import Found, Subset
 from retriever.items.keys import ID, NAME, Entity, entities_of, value_key
 from retriever.items.shelf import FOLDER, Shelf
-from retriever.items.words import forms_in
+from retriever.words import forms_in
 
 STATES, STANCE = f"{FOLDER}states.u8", f"{FOLDER}stance.json"
 # A withdrawn item is still recognised, so that no reply which names it is taken for small talk.

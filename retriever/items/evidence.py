@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from functools import cache
 
+from corpora.languages import has_chinese
 from retriever.items.keys import YEAR, Name
-from retriever.items.words import FUNCTION_WORDS, Word, forms_in
 from retriever.models.files import STARTER_REPLIES
+from retriever.words import FUNCTION_WORDS, Word, forms_in
 
 POPULARITY = "item="
 
-_OPENING, _CLOSING = "\"“‘'«*_", "\"”’'»*_"
-_NAMING = "called named titled"
+_OPENING, _CLOSING = "\"“‘'«*_《『「", "\"”’'»*_》』」"
+_NAMING = "called named titled 叫"
 KINDS = "album book film game movie novel play show song"
 _TAKING = """about adored bought buy enjoy enjoyed finished hated heard is like liked love loved played read
-reading recommend reread saw seen suggest than to tried try watch watched watching wrote"""
+reading recommend reread saw seen suggest than to tried try watch watched watching wrote
+看 过 荐 欢 读 听 像 部"""
 _SUBJECTS = frozenset(("he", "i", "it", "she", "that", "they", "this", "we", "you"))
 _NEVER_SUBJECTS = frozenset(("her", "him", "me", "them", "up", "us"))
 
@@ -83,6 +85,8 @@ def _class(forms: list[str], rarities: Sequence[float]) -> str:
         return "function"
     if len(forms) == 1 and forms[0].isdigit() and len(forms[0]) < 4:
         return "number"
+    if has_chinese(forms[0]):  # most runs of two or three characters are ordinary words
+        return "everyday" if len(content) < 2 else "word" if len(content) < 4 else "words"
     if any(not form.isalpha() and not form.isdigit() for form in forms):
         return "words"  # a model number
     if _everyday().issuperset(forms) and len(forms) < 4:
@@ -98,7 +102,9 @@ def _beside(text: str, words: Sequence[Word], at: int, step: int) -> list[str]:
     while len(found) < 2 and 0 <= at + step < len(words):
         gap = text[words[min(at, at + step)].end : words[max(at, at + step)].start]
         if gap != " ":
-            found += ["."] if any(mark in gap for mark in ".!?\n") else [","] * ("," in gap)
+            found += (
+                ["."] if any(mark in gap for mark in ".!?\n。！？") else [","] * ("," in gap or "，" in gap)
+            )
         found.append(words[at := at + step].form)
     return [*found, ".", "."][:2]
 

@@ -13,9 +13,9 @@ from corpora.drafts import Draft
 from indexes.arrays import append_array, map_array
 from indexes.codes import Floats
 from retriever.items.shelf import FOLDER
-from retriever.items.words import stems_in
 from retriever.models.encoding import Memory, TextEncoder
 from retriever.models.files import SHOP, STARTER_REPLIES
+from retriever.words import stems_in
 
 INTENTS = ("request", "more", "question", "chat")
 REQUEST, MORE, QUESTION, CHAT = range(len(INTENTS))

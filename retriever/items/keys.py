@@ -9,16 +9,16 @@ from corpora.catalog.cells import amount_in, cell_text, truth_in, values_in
 from corpora.catalog.item import Item
 from corpora.names import name_key
 from corpora.repeats import MOST_CHARACTERS
-from retriever.items.words import FUNCTION_WORDS, content_stems, forms_in, stem
+from retriever.words import FUNCTION_WORDS, content_stems, forms_in, stem
 
 ID, NAME, ENTITY, STEM, SPELLING, VALUE, COLUMN = (f"{letter}:" for letter in "inewsvc")
 MOST_NAME_WORDS = 16
 YEAR = re.compile(r"(?:1[4-9]|20)\d\d")
 
 _ARTICLES = ("the", "a", "an")
-_QUALIFIER = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]$")
+_QUALIFIER = re.compile(r"\s*[(\[（]([^()\[\]（）]*)[)\]）]$")
 _INVERTED = re.compile(r"(.+), (The|An?)")
-_SUBTITLE = re.compile(r": | [-–—] |; or,? ", re.IGNORECASE)
+_SUBTITLE = re.compile(r": | [-–—] |; or,? |：", re.IGNORECASE)
 _MODEL = re.compile(r"(?<![\w-])(?=[\w-]{0,20}\d)[A-Z][A-Z\d-]{2,20}\b")  # such as WH-1000XM5
 _TAIL = re.compile(r"[A-Z]{2,}\d+$")
 

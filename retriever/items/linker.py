@@ -24,7 +24,7 @@ from retriever.items.keys import (
     value_key,
 )
 from retriever.items.stance import stances
-from retriever.items.words import FUNCTION_WORDS, Rarity, Word, forms_in, one_edit_away, stem, words_in
+from retriever.words import FUNCTION_WORDS, Rarity, Word, forms_in, one_edit_away, stem, words_in
 
 _MOST_ENTITY_WORDS = 5
 _MOST_NAMESAKES, _MOST_COPIES = 50, 5000  # that are compared; that have the very same title

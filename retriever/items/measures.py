@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from retriever.items.words import forms_in
+from retriever.words import forms_in
 
 
 class Measure(NamedTuple):

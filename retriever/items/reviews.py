@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from corpora.catalog.item import Item, Listing, Review
 from corpora.text import split_sentences
 from retriever.items.stance import cues_in, predicted, with_denials
-from retriever.items.words import forms_in
+from retriever.words import forms_in
 
 KEPT = 4  # sentences on each side
 

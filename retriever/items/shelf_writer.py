@@ -22,8 +22,8 @@ from retriever.items.numbers import NumberColumn
 from retriever.items.postings import PostingsWriter
 from retriever.items.shelf import NUMBERS, ROWS, Shelf, decode_item
 from retriever.items.thesaurus import write_thesaurus
-from retriever.items.words import forms_in
 from retriever.models.encoding import TextEncoder
+from retriever.words import forms_in
 
 _SCHEMA = pa.schema([("item", pa.large_string())])
 _AT_ONCE = 8192

@@ -8,7 +8,7 @@ from corpora.catalog.cells import number_in
 from retriever.items.keys import YEAR
 from retriever.items.limits import ONE_OF, Limit
 from retriever.items.measures import AGE, MEASURES, PEOPLE, PRICE, TIME, column_named, conversion
-from retriever.items.words import FUNCTION_WORDS, forms_in
+from retriever.words import FUNCTION_WORDS, forms_in
 
 Units = Mapping[str, str]  # of each numeric column; empty if unknown
 Reading = Callable[[re.Match[str], str, Units], Iterator[Limit]]

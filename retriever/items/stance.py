@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import tanh
 
-from retriever.items.words import FUNCTION_WORDS, Word
+from retriever.words import FUNCTION_WORDS, Word
 
 DISLIKED, NEUTRAL, LIKED = range(3)
 
 _FOR = """adore adored amazing awesome best brilliant care enjoy enjoyed excellent fan fantastic favorite
 favourite fond good great into keen like liked love loved loves superb want wonderful"""
 _AGAINST = """avoid awful bored boring detest detested disappointed disappointing dislike disliked dreadful
-dull garbage hate hated hates hating loathe loathed overrated rubbish stupid sucked sucks tedious terrible
-horrible worst"""
+dull garbage hate hated hates hating loathe loathed overrated rejected rubbish stupid sucked sucks
+tedious terrible horrible worst"""
 _CUES = dict.fromkeys(_FOR.split(), 1.0) | dict.fromkeys(_AGAINST.split(), -1.0)
 _ONLY_WHEN_DENIED = frozenset(("care", "fan", "finish", "fond", "into", "keen", "stand", "want"))
 _DENIAL = (

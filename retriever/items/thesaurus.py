@@ -10,8 +10,8 @@ from corpora.artifacts import Artifact
 from corpora.drafts import Draft
 from indexes.arrays import append_array, map_array
 from indexes.codes import Floats, best
-from retriever.items.words import FUNCTION_WORDS, stem
 from retriever.models.encoding import TextEncoder
+from retriever.words import FUNCTION_WORDS, stem
 
 _WORDS, _VECTORS = "words.json", "words.f32"
 _MOST_WORDS, _NEAREST = 6000, 4

@@ -1,6 +1,7 @@
 """A pre-trained sentence-transformers encoder."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,15 @@ class Pretrained(Encoder):
     def embeddings(self) -> nn.Embedding:
         embeddings: nn.Embedding = self.core.get_input_embeddings()
         return embeddings
+
+    def freeze(self, count: int) -> None:
+        """Fix the lowest layers, and all that comes before them."""
+        layers = next(module for module in self.core.modules() if isinstance(module, nn.ModuleList))
+        if count >= len(layers):
+            raise InputError(f"The encoder has {len(layers)} layers. Freeze fewer than that.")
+        first_free = next(layers[count].parameters())
+        for parameter in takewhile(lambda parameter: parameter is not first_free, self.core.parameters()):
+            parameter.requires_grad_(False)
 
     def read(self, token_ids: Tensor, mask: Tensor | None = None) -> Tensor:
         tokens: Tensor = self.model[0]({"input_ids": token_ids} | _masking(mask))["token_embeddings"]

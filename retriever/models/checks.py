@@ -1,10 +1,17 @@
-"""What callers may pass as a history, a persona or candidates."""
+"""What callers may pass as a history, a persona, grounds or candidates."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from corpora.errors import InputError
+from corpora.grounds import Goal, Grounds, as_facts, as_goals
+from corpora.languages import is_mostly_chinese
+from retriever.grounding.cues import Scene
 
 MOST_PERSONA_SENTENCES = 1000
+
+Goals = str | Sequence[str | Goal | Mapping[str, Any]] | None
+Knowledge = Sequence[Sequence[Any] | Mapping[str, Any]] | None
 
 
 def as_texts(texts: Iterable[str] | None, name: str) -> list[str]:
@@ -31,3 +38,26 @@ def as_persona(persona: Iterable[str] | None, name: str = "persona") -> list[str
             "Shorten it."
         )
     return sentences
+
+
+def as_scene(
+    history: Sequence[str],
+    profile: Iterable[str] | None,
+    situation: str | None,
+    goals: Goals,
+    knowledge: Knowledge,
+) -> Scene | None:
+    """None without goals, knowledge or a situation: a profile alone only bears on a catalogue's items."""
+    if goals is None and knowledge is None and situation is None:
+        return None
+    (described,) = as_texts([situation or ""], "situation")
+    grounds = Grounds(tuple(as_persona(profile, "profile")), described, as_goals(goals), as_facts(knowledge))
+    return Scene(grounds, history) if grounds.goals or grounds.knowledge or described.strip() else None
+
+
+def refuse_chinese(texts: Sequence[str], name: str) -> None:
+    if is_mostly_chinese(texts):
+        raise InputError(
+            f"{name}: this is mostly Chinese, and the model reads only English. Use a model made by "
+            "`retriever train DATA --init multilingual`."
+        )

@@ -7,6 +7,11 @@ Arch = Literal["bi", "memory", "full"]
 EncoderKind = Literal["pretrained", "bow", "lstm", "transformer"]
 
 BASE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+def encoder_name(init: str | None) -> str:
+    return MULTILINGUAL_ENCODER if init == "multilingual" else init or BASE_ENCODER
 
 
 @dataclass(frozen=True)
@@ -20,10 +25,18 @@ class NetworkConfig:
     width: int = 192  # of the stored reply vectors
     state_width: int = 256
     word_width: int = 48
+    grounded: bool = False  # it reads profile, situation, goals and facts
 
     @property
     def from_scratch(self) -> bool:
         return self.encoder != "pretrained"
+
+    @property
+    def cues(self) -> int:
+        """Of each slot of a grounded network."""
+        from retriever.grounding.cues import CUES  # `--help` needs no NumPy
+
+        return len(CUES)
 
     @property
     def reranks(self) -> bool:

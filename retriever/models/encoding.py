@@ -30,8 +30,8 @@ class Memory(NamedTuple):
 
 
 class TextEncoder:
-    def __init__(self, tokenizer: Tokenizer, run: Runner) -> None:
-        self.tokenizer, self._run = tokenizer, run
+    def __init__(self, tokenizer: Tokenizer, run: Runner, most_tokens: int | None = None) -> None:
+        self.tokenizer, self._run, self._most_tokens = tokenizer, run, most_tokens
         self.vocabulary = tokenizer.get_vocab_size()
         self._cache: LRUCache[str, Memory] = LRUCache(
             _CACHE_BYTES, lambda memory: sum(a.nbytes for a in memory)
@@ -52,7 +52,7 @@ class TextEncoder:
         with self._lock:
             known = {text: self._cache[text] for text in texts if text in self._cache}
         if new := [text for text in dict.fromkeys(texts) if text not in known]:
-            token_ids = tokenize(self.tokenizer, new)
+            token_ids = [own[: self._most_tokens] for own in tokenize(self.tokenizer, new)]
             for rows, outputs in self._batches(token_ids):
                 for position, row in enumerate(rows):
                     # Copies, or one cached text would keep its whole batch in memory.
@@ -61,6 +61,9 @@ class TextEncoder:
             with self._lock:
                 self._cache.update({text: known[text] for text in new})
         return [known[text] for text in texts]
+
+    def vectors(self, texts: Sequence[str]) -> Floats:
+        return np.array([memory.vector for memory in self.memories(texts)], np.float32)
 
     def forget(self) -> None:
         with self._lock:

@@ -11,6 +11,7 @@ DEFAULT_MODEL = SHIPPED / "model"
 PRECISE_MODEL = SHIPPED / "precise"
 STARTER_REPLIES = SHIPPED / "starter" / "replies.txt"
 STARTER_PERSONAS = SHIPPED / "starter" / "personas"
+FRAMES = SHIPPED / "frames.csv"
 SHOP = SHIPPED / "shop"
 SHOP_LINES, DEMO_CATALOG = SHOP / "lines.csv", SHOP / "books.csv"
 

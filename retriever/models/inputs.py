@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from retriever.grounding.cues import CUES, Scene
 from retriever.models.config import NetworkConfig
 
 Text = TypeVar("Text")
@@ -15,6 +16,7 @@ Text = TypeVar("Text")
 PADDING, PERSONA, LAST_TURN = 0, 1, 2
 _AGES = 12  # older turns share the last two roles
 ROLES = LAST_TURN + _AGES
+GROUND_TOKENS = 40  # that are read of a fact, a goal or the like
 
 
 def memory_slots(
@@ -25,6 +27,14 @@ def memory_slots(
     turns = history[: -config.history - 1 : -1]
     ages = [LAST_TURN + min(age, _AGES - 2 + age % 2) for age in range(len(turns))]
     return [*persona, *turns], [PERSONA] * len(persona) + ages
+
+
+def slot_cues(slots: int, scene: Scene | None) -> NDArray[np.float32]:
+    """A scene's slots come last. The others have no cues."""
+    cues = np.zeros((slots, len(CUES)), np.float32)
+    if scene:
+        cues[-len(scene.texts) :] = scene.cues
+    return cues
 
 
 def word_counts(tokens: NDArray[Any], lengths: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[np.float32]]:

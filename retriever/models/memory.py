@@ -83,10 +83,17 @@ class FullMemory(BiEncoder):
         nn.init.zeros_(self.weigh.weight)
 
     def forward(self, vectors: Tensor, states: Tensor, roles: Tensor) -> tuple[Tensor, Tensor]:
+        states = self.read(vectors, states, roles)
+        return self.weighed(vectors, states, roles), states
+
+    def read(self, vectors: Tensor, states: Tensor, roles: Tensor) -> Tensor:
         states = states + embedding(roles, self.roles) + self.from_echoes(4 * _echoes(vectors, roles))
         states = states + self.from_heads(attend(self.to_heads(self.before_attention(states)), roles))
-        states = self.after(states + self.narrow(gelu(self.widen(self.before_feed(states)))))
-        return self.mix(vectors, states, roles, 0.1 * self.weigh(states)[..., 0]), states
+        final: Tensor = self.after(states + self.narrow(gelu(self.widen(self.before_feed(states)))))
+        return final
+
+    def weighed(self, vectors: Tensor, states: Tensor, roles: Tensor) -> Tensor:
+        return self.mix(vectors, states, roles, 0.1 * self.weigh(states)[..., 0])
 
 
 def _echoes(vectors: Tensor, roles: Tensor) -> Tensor:

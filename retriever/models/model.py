@@ -13,13 +13,23 @@ from tokenizers import Tokenizer
 
 from corpora.artifacts import Artifact
 from indexes.codes import Codes, Floats, Rows
+from retriever.grounding.cues import Scene
 from retriever.models import files
-from retriever.models.checks import as_persona, as_texts
+from retriever.models.checks import Goals, Knowledge, as_persona, as_scene, as_texts, refuse_chinese
 from retriever.models.config import NetworkConfig
 from retriever.models.encoding import Memory, TextEncoder
-from retriever.models.inputs import LAST_TURN, PADDING, PERSONA, memory_slots, word_counts
+from retriever.models.inputs import (
+    GROUND_TOKENS,
+    LAST_TURN,
+    PADDING,
+    PERSONA,
+    memory_slots,
+    slot_cues,
+    word_counts,
+)
 from retriever.models.replies import EncodedReplies
 from retriever.models.runtime import int8_runners
+from retriever.models.tokenizer import reads_chinese
 
 _SHIPPED_PARTNER_SHARE = 0.3  # chosen on held-out training dialogues
 _USUAL_STEP = 16
@@ -27,7 +37,15 @@ _RERANKED_AT_ONCE = 256
 _MOST_WORD_PAIRS = 16_000_000  # that are compared at once; bounds the memory for long texts
 
 Precise = bool | str | Path
-Slot = tuple[str, int]  # a text and its role
+Slot = tuple[str, TextEncoder]  # a text, and what reads it
+
+
+class Conversation(NamedTuple):
+    """Checked."""
+
+    history: Sequence[str]
+    persona: Sequence[str] = ()
+    scene: Scene | None = None
 
 
 class Context(NamedTuple):
@@ -38,6 +56,7 @@ class Context(NamedTuple):
     states: Floats
     roles: Rows
     words: Floats
+    picks: Floats | None = None  # of a grounded model: the log of the chance of each of the scene's slots
 
     @property
     def last_turn(self) -> Floats | None:
@@ -62,8 +81,10 @@ class Model:
             self._run = int8_runners(artifact)
         tokenizer = Tokenizer.from_file(str(artifact.path(files.TOKENIZER)))
         self.encoder = TextEncoder(tokenizer, self._run["encode"])
-        light = self._run.get("encode-persona")
-        self._persona_encoder = TextEncoder(tokenizer, light) if light else None
+        light, skim = self._run.get("encode-persona"), self._run.get("skim")
+        self._persona_encoder = TextEncoder(tokenizer, light) if light else self.encoder
+        self._skimmer = TextEncoder(tokenizer, skim, GROUND_TOKENS) if skim else None
+        self.reads_chinese = reads_chinese(tokenizer)
         self.partner = Model.load(files.PRECISE_MODEL if precise is True else precise) if precise else None
         self._partner_share = _SHIPPED_PARTNER_SHARE if precise is True else 0.5
 
@@ -85,23 +106,42 @@ class Model:
         return cls(files.open_model(path), float32=float32, rerank=rerank, precise=precise)
 
     def score(
-        self, history: Sequence[str], candidates: Sequence[str], *, persona: Sequence[str] | None = None
+        self,
+        history: Sequence[str],
+        candidates: Sequence[str],
+        *,
+        persona: Sequence[str] | None = None,
+        profile: Sequence[str] | None = None,
+        situation: str | None = None,
+        goals: Goals = None,
+        knowledge: Knowledge = None,
     ) -> list[float]:
-        """One score for each candidate; higher is better. `history` ends with the partner's turn."""
-        context, texts = self.read(history, persona), as_texts(candidates, "candidates")
+        """One score for each candidate; higher is better. `history` ends with the partner's turn.
+
+        Only a model that was trained on goals or knowledge reads the last four.
+        """
+        turns, texts = as_texts(history, "history"), as_texts(candidates, "candidates")
+        scene = as_scene(turns, profile, situation, goals, knowledge)
+        conversation = Conversation(turns, as_persona(persona), scene)
+        self.require_readable(turns[-1:], "The last turn")
+        self.require_readable(texts, "The candidates")
         if not texts:
             return []
-        scores = self.match(context, self.encode(texts))
-        refined: list[float] = self.refined(scores, history, texts, persona).tolist()
+        scores = self.match(next(self.read_all([conversation])), self.encode(texts))
+        refined: list[float] = self.refined(scores, conversation, texts).tolist()
         return refined
 
-    def refined(
-        self, scores: Floats, history: Sequence[str], texts: Sequence[str], persona: Sequence[str] | None
-    ) -> Floats:
+    def require_readable(self, texts: Sequence[str], name: str) -> None:
+        if not self.reads_chinese:
+            refuse_chinese(texts, name)
+        elif self.partner:
+            self.partner.require_readable(texts, f"For --precise: {name.lower()}")
+
+    def refined(self, scores: Floats, conversation: Conversation, texts: Sequence[str]) -> Floats:
         """This model's scores of the texts, blended with its partner's if it has one."""
         if not self.partner:
             return scores
-        others = self.partner.match(self.partner.read(history, persona), self.partner.encode(texts))
+        others = self.partner.match(next(self.partner.read_all([conversation])), self.partner.encode(texts))
         return self.blended(scores, others)
 
     def blended(self, scores: Floats, partners: Floats) -> Floats:
@@ -113,37 +153,37 @@ class Model:
         return EncodedReplies.of(Codes.of(vectors), tokens, lengths)
 
     def read(self, history: Sequence[str], persona: Sequence[str] | None) -> Context:
-        return next(self.read_all([(as_texts(history, "history"), as_persona(persona))]))
+        return next(self.read_all([Conversation(as_texts(history, "history"), as_persona(persona))]))
 
-    def read_all(self, conversations: Iterable[tuple[Sequence[str], Sequence[str]]]) -> Iterator[Context]:
-        """From checked pairs of history and persona. Their new texts are encoded together."""
+    def read_all(self, conversations: Iterable[Conversation]) -> Iterator[Context]:
+        """Their new texts are encoded together."""
+        planned = list(map(self._slots, conversations))
+        memories = _remember(set(chain(*(slots for slots, _, _ in planned))))
+        for slots, roles, scene in planned:
+            yield self._context([memories[slot] for slot in slots], np.array(roles, np.int64), scene)
+
+    def _slots(self, conversation: Conversation) -> tuple[list[Slot], list[int], Scene | None]:
+        texts, roles = memory_slots(self.config, conversation.persona, conversation.history)
         slots = [
-            list(zip(*memory_slots(self.config, persona, history), strict=True)) or [("", PADDING)]
-            for history, persona in conversations
+            (text, self._persona_encoder if role == PERSONA else self.encoder)
+            for text, role in zip(texts, roles, strict=True)
         ]
-        memories = self._remember(set(chain(*slots)))
-        for own in slots:
-            yield self._context(
-                [memories[slot] for slot in own], np.array([role for _, role in own], np.int64)
-            )
+        if self._skimmer and (scene := conversation.scene):
+            grounds = [(text, self._skimmer) for text in scene.texts]
+            return slots + grounds, roles + [PERSONA] * len(grounds), scene
+        return slots or [("", self.encoder)], roles or [PADDING], None
 
-    def _remember(self, slots: set[Slot]) -> dict[Slot, Memory]:
-        """Encode slots, or fetch them from the cache."""
-        light = {slot for slot in slots if slot[1] == PERSONA} if self._persona_encoder else set()
-        memories: dict[Slot, Memory] = {}
-        for encoder, own in ((self._persona_encoder, light), (self.encoder, slots - light)):
-            if encoder:
-                memories.update(zip(own, encoder.memories([text for text, _ in own]), strict=True))
-        return memories
-
-    def _context(self, memories: list[Memory], roles: Rows) -> Context:
+    def _context(self, memories: list[Memory], roles: Rows, scene: Scene | None) -> Context:
         vectors = np.array([memory.vector for memory in memories])
-        query, states = self._run["query"](vectors, np.array([memory.state for memory in memories]), roles)
+        inputs = [vectors, np.array([memory.state for memory in memories]), roles]
+        if self.config.grounded:
+            inputs.append(slot_cues(len(roles), scene))
+        query, states, *picks = self._run["query"](*inputs)
         longest = max(len(memory.words) for memory in memories)
         words = np.zeros((len(memories), longest, self.config.word_width), np.float32)
         for padded, memory in zip(words, memories, strict=True):
             padded[: len(memory.words)] = memory.words
-        return Context(query, vectors, states, roles, words)
+        return Context(query, vectors, states, roles, words, picks[0][-len(scene.texts) :] if scene else None)
 
     def match(self, context: Context, replies: EncodedReplies) -> Floats:
         """The replies' final scores."""
@@ -156,7 +196,7 @@ class Model:
         scores: Floats = vectors @ context.query
         if self.reranks:
             (scores,) = self._run["rerank"](
-                scores, *context[1:], *word_counts(replies.tokens, replies.lengths), vectors
+                scores, *context[1:5], *word_counts(replies.tokens, replies.lengths), vectors
             )
         return scores
 
@@ -167,3 +207,12 @@ class Model:
     def sample_queries(self) -> Floats:
         """Query vectors of dialogues from the model's training."""
         return load_file(self.artifact.path(files.QUERIES))["queries"].astype(np.float32)
+
+
+def _remember(slots: set[Slot]) -> dict[Slot, Memory]:
+    """Encode slots, or fetch them from the cache."""
+    memories: dict[Slot, Memory] = {}
+    for encoder in {encoder for _, encoder in slots}:
+        own = [slot for slot in slots if slot[1] is encoder]
+        memories.update(zip(own, encoder.memories([text for text, _ in own]), strict=True))
+    return memories

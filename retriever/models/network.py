@@ -8,6 +8,7 @@ from torch.nn.functional import normalize
 
 from retriever.models.config import NetworkConfig
 from retriever.models.encoder import Bucket, Encoder
+from retriever.models.grounded import GroundedMemory, Skimmer
 from retriever.models.lexicon import Lexicon
 from retriever.models.matcher import Matcher
 from retriever.models.memory import MEMORIES
@@ -36,7 +37,8 @@ class Network(nn.Module):
         if self.to_word:
             nn.init.zeros_(self.to_word.weight)
         self.lexicon = Lexicon(base.embeddings.num_embeddings, config.word_width)
-        self.memory = MEMORIES[config.arch](config)
+        self.memory = (GroundedMemory if config.grounded else MEMORIES[config.arch])(config)
+        self.skimmer = Skimmer(config, self.lexicon.features.embedding_dim) if config.grounded else None
         self.log_scale = nn.Parameter(torch.tensor(20.0).log())
         self.matcher = Matcher(config) if config.reranks else None
 
@@ -65,7 +67,19 @@ class Network(nn.Module):
             words = words if mask is None else words * mask[..., None]
         return Encoded(normalize(self.to_vector(pooled), dim=-1), self.to_state(pooled), words)
 
-    def query(self, vectors: Tensor, states: Tensor, roles: Tensor) -> tuple[Tensor, Tensor]:
-        """The vector whose inner product with a reply's is the first score, and the slots' final states."""
-        query, states = self.memory(vectors, states, roles)
-        return normalize(query.float(), dim=-1) * self.log_scale.exp(), states
+    def skim(self, token_ids: Tensor, mask: Tensor | None = None) -> Encoded:
+        assert self.skimmer
+        return Encoded(*self.skimmer(self.lexicon, token_ids, mask))
+
+    def query(
+        self, vectors: Tensor, states: Tensor, roles: Tensor, cues: Tensor | None = None
+    ) -> tuple[Tensor, ...]:
+        """The vector whose inner product with a reply's is the first score, and the slots' final states.
+
+        A grounded network takes `cues`, and gives its picks too.
+        """
+        if isinstance(self.memory, GroundedMemory) and cues is not None:
+            query, *rest = self.memory.ground(vectors, states, roles, cues)
+        else:
+            query, *rest = self.memory(vectors, states, roles)
+        return normalize(query.float(), dim=-1) * self.log_scale.exp(), *rest

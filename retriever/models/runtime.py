@@ -11,7 +11,7 @@ from corpora.artifacts import Artifact
 from retriever.models.files import graph_file
 
 Runner = Callable[..., Sequence[NDArray[Any]]]
-STAGES = ("encode", "encode-persona", "query", "rerank")
+STAGES = ("encode", "encode-persona", "skim", "query", "rerank")
 
 
 def int8_runners(model: Artifact) -> dict[str, Runner]:

@@ -32,6 +32,11 @@ class EncodePersona(Encode):
         return tuple(self.network.encode(token_ids, self.network.base.read_persona(token_ids)))
 
 
+class Skim(Encode):
+    def forward(self, token_ids: Tensor) -> tuple[Tensor, ...]:
+        return tuple(self.network.skim(token_ids))
+
+
 class Query(Stage):
     inputs: ClassVar = {
         "vectors": ("slots", "width"),
@@ -41,6 +46,15 @@ class Query(Stage):
 
     def forward(self, vectors: Tensor, states: Tensor, roles: Tensor) -> tuple[Tensor, ...]:
         return tuple(part[0] for part in self.network.query(vectors[None], states[None], roles[None]))
+
+
+class GroundedQuery(Stage):
+    inputs: ClassVar = {**Query.inputs, "cues": ("slots", "cues")}
+
+    def forward(self, vectors: Tensor, states: Tensor, roles: Tensor, cues: Tensor) -> tuple[Tensor, ...]:
+        return tuple(
+            part[0] for part in self.network.query(vectors[None], states[None], roles[None], cues[None])
+        )
 
 
 class Rerank(Stage):
@@ -76,6 +90,8 @@ def stages(network: Network) -> dict[str, Stage]:
     kinds: dict[str, type[Stage]] = {"encode": Encode, "query": Query}
     if config.from_scratch and config.use_persona:
         kinds["encode-persona"] = EncodePersona
+    if config.grounded:
+        kinds |= {"skim": Skim, "query": GroundedQuery}
     if config.reranks:
         kinds["rerank"] = Rerank
     return {name: kind(network).eval() for name, kind in kinds.items()}

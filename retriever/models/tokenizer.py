@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from tokenizers import Regex, Tokenizer, normalizers
 
+from corpora.languages import NEEDLESS_SPACE
 from corpora.repeats import MOST_CHARACTERS
 
 _FEW, _AT_ONCE = 16, 4096
+_EVERYDAY_CHINESE = "你好吗喜欢什么谢呢吧"
 
 
 def prepare_tokenizer(base: Tokenizer, max_tokens: int, *, keep_case: bool = False) -> Tokenizer:
@@ -30,11 +32,17 @@ def _normalise_first(tokenizer: Tokenizer) -> None:
     else:
         steps += [
             normalizers.Replace(Regex(r"\s{2,}|[^\S ]"), " "),
-            normalizers.Replace(Regex(r" (?=[.,!?;:])"), ""),
+            normalizers.Replace(Regex(rf" (?=[.,!?;:])|{NEEDLESS_SPACE}"), ""),
             normalizers.Strip(),
             normalizers.Lowercase(),
         ]
     tokenizer.normalizer = normalizers.Sequence(steps if own is None else [*steps, own])
+
+
+def reads_chinese(tokenizer: Tokenizer) -> bool:
+    """An English vocabulary has one token for nearly all characters, or spells each in bytes."""
+    ids = tokenizer.encode(_EVERYDAY_CHINESE, add_special_tokens=False).ids
+    return len(set(ids)) > 2 and len(ids) <= len(_EVERYDAY_CHINESE) + 2
 
 
 def tokenize(tokenizer: Tokenizer, texts: Sequence[str]) -> list[list[int]]:

@@ -13,11 +13,11 @@ from retriever.items.keys import entities_of, year_of
 from retriever.items.linker import Linked, Linker
 from retriever.items.reviews import KEPT
 from retriever.items.stance import DISLIKED, LIKED
-from retriever.items.words import content_stems, forms_in, stem
 from retriever.models.encoding import TextEncoder
 from retriever.models.inputs import pad
 from retriever.recommendation.inputs import FIRST_ITEM, Vocabulary
 from retriever.recommendation.tower import Knowledge
+from retriever.words import content_stems, forms_in, stem
 
 MOST_ITEMS = 20_000  # have vectors of their own; the rest of a catalogue is scored from its text
 

@@ -12,8 +12,8 @@ from sklearn.linear_model import LogisticRegression
 from corpora.progress import progress
 from retriever.items.evidence import DEFAULT_WEIGHTS, POPULARITY
 from retriever.items.linker import Candidate, Linked, Linker
-from retriever.items.words import words_in
 from retriever.recommendation.dialogues import as_typed
+from retriever.words import words_in
 
 _FEWEST = 200  # examples of each class
 _CASED_WEIGHT = 0.3

@@ -42,7 +42,9 @@ def train_recommender(
 ) -> dict[str, Any]:
     """`also` are more dialogues from the same period, which give no templates. Returns the head's record."""
     started, device, dialogues = perf_counter(), choose_device(device), training_dialogues(paths, format)
-    with write_artifact(output, "recommender") as draft, from_catalog(catalog, Model.load(model)) as base:
+    loaded = Model.load(model)
+    loaded.require_readable([dialogue[-1].text for dialogue in dialogues], "The dialogues")
+    with write_artifact(output, "recommender") as draft, from_catalog(catalog, loaded) as base:
         material = gather(dialogues, also, base)
         course = build_course(material, base, config.half_life)
         write_head(draft, base, config, *course, linker_weights(material, base, config), device)

@@ -11,7 +11,6 @@ from corpora.artifacts import Artifact
 from indexes.codes import Floats, Rows
 from retriever.items.catalog import Catalog
 from retriever.items.linker import Linked
-from retriever.items.words import stems_in
 from retriever.models.encoding import TextEncoder
 from retriever.models.runtime import Runner, graph_runner
 from retriever.recommendation.inputs import (
@@ -22,6 +21,7 @@ from retriever.recommendation.inputs import (
     turn_vector,
 )
 from retriever.recommendation.wishes import Wishes
+from retriever.words import stems_in
 
 FOLDER = "head/"
 GRAPH, VOCABULARY, LINKER, TEMPLATES = (

@@ -10,8 +10,8 @@ from msgspec import Struct
 from indexes.codes import Floats, Rows
 from retriever.items.linker import Linked
 from retriever.items.stance import NEUTRAL, polarity
-from retriever.items.words import stem
 from retriever.models.encoding import Memory
+from retriever.words import stem
 
 MOST_TURNS, MOST_MENTIONS, TURN_WORDS = 40, 48, 16
 PADDING, UNKNOWN_ITEM, FIRST_ITEM = 0, 1, 2  # nodes; entities follow the items

@@ -10,9 +10,9 @@ from corpora.catalog.item import Item
 from retriever.items.catalog import Catalog
 from retriever.items.keys import STEM, Entity, cells_of
 from retriever.items.stance import cues_in
-from retriever.items.words import FUNCTION_WORDS, content_stems, forms_in, stem, stems_in, words_in
 from retriever.recommendation.content import Content
 from retriever.recommendation.wishes import Wishes
+from retriever.words import FUNCTION_WORDS, content_stems, forms_in, stem, stems_in, words_in
 
 _TELLING_SHARE = 0.1  # a word that more of the items have explains nothing
 _LONGEST_QUOTE = 160

@@ -10,13 +10,13 @@ from retriever.items.catalog import Catalog
 from retriever.items.intents import Intents
 from retriever.items.limits import Limit, Limits
 from retriever.items.linker import Linked, Linker
-from retriever.items.words import Rarity
 from retriever.models.checks import as_persona, as_texts
 from retriever.models.model import Model
 from retriever.recommendation import head
 from retriever.recommendation.content import Weights
 from retriever.recommendation.ranking import Blend, Ranking, Recommended
 from retriever.recommendation.wishes import read_wishes
+from retriever.words import Rarity
 
 MOST_ITEMS = 10_000  # in one answer
 
@@ -61,9 +61,9 @@ class Recommender:
         """The `k` best items that pass the limits and that neither side has named, best first."""
         if not 1 <= k <= MOST_ITEMS:
             raise InputError(f"k is {k}. Ask for 1 to {MOST_ITEMS:,} items.")
-        ranking = self.consider(
-            as_texts(history, "history"), as_persona(profile, "profile"), self.limits.check(where)
-        )
+        turns = as_texts(history, "history")
+        self.model.require_readable(turns[-1:], "The last turn")
+        ranking = self.consider(turns, as_persona(profile, "profile"), self.limits.check(where))
         rows, scores = ranking.best(k, exact)
         return list(map(ranking.recommended, rows.tolist(), scores.tolist()))
 

@@ -10,8 +10,8 @@ from retriever.items.evidence import KINDS
 from retriever.items.limits import Limit
 from retriever.items.linker import Linked
 from retriever.items.stance import DISLIKED, LIKED, cues_in, is_ruled_out, polarity
-from retriever.items.words import FUNCTION_WORDS, stem
 from retriever.recommendation.standing import Standing
+from retriever.words import FUNCTION_WORDS, stem
 
 _FADING = 0.5  # of a wish's weight with each later message
 _PROFILE_WEIGHT = 0.3
@@ -22,6 +22,7 @@ kind longer look need newer next older pricey read recommend recommendation seen
 stock story suggest suggestion tell thing try type watch"""
 _ASKING_STEMS = frozenset(map(stem, f"{_ASKING} {KINDS}".split())) - {"play"}  # which is a genre too
 _QUESTION = re.compile(r"(?:\w+ ){0,2}(?:whats?|whos?|whose|when|where|why|which|how|is|was|does|did|tell)\b")
+_CHINESE_QUESTION = re.compile("[？吗谁哪]|多少|什么时候")
 
 
 class Message(NamedTuple):
@@ -97,7 +98,9 @@ def _weights(wishes: Wishes) -> dict[int, float]:
 
 
 def is_question(linked: Linked) -> bool:
-    return "?" in linked.text or bool(_QUESTION.match(" ".join(linked.free_forms())))
+    return "?" in linked.text or bool(
+        _CHINESE_QUESTION.search(linked.text) or _QUESTION.match(" ".join(linked.free_forms()))
+    )
 
 
 def _is_calm(linked: Linked) -> bool:

@@ -22,6 +22,7 @@ from retriever.server.batcher import Batcher
 from retriever.server.chat_schemas import ANYONE, Chat, Completion, Message, ModelCard, ModelList
 from retriever.server.errors import FAILURES, NotFound
 from retriever.server.retrieval import as_json
+from retriever.server.schemas import Grounded
 from retriever.server.settings import Voice
 
 _EVENTS = "text/event-stream"
@@ -92,9 +93,8 @@ def _character(model: str, index: Snapshot) -> str | None:
 
 
 def _query(body: Chat, voice: Voice) -> Query:
-    options = {
-        name: getattr(body, name) for name in ("character", "where", "allow_repeats", "profile", "seed")
-    }
+    names = ("character", "where", "allow_repeats", "seed", "language", *Grounded.model_fields)
+    options = {name: getattr(body, name) for name in names}
     if body.seed is not None:  # many clients send a temperature that their user never chose
         options["temperature"] = body.temperature or 0.0
     options |= voice._asdict()

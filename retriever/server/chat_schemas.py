@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 from retriever.server import limits
-from retriever.server.schemas import OneOrMany, Profile, Seed, Temperature, Where
+from retriever.server.schemas import Grounded, Language, OneOrMany, Seed, Temperature, Where
 
 ANYONE = "persona-retriever"  # the model that is no character, and may say any line
 
@@ -29,7 +29,7 @@ class StreamOptions(BaseModel):
     include_usage: StrictBool | None = None
 
 
-class Chat(BaseModel):
+class Chat(Grounded):
     model_config = ConfigDict(
         json_schema_extra={"examples": [{"model": ANYONE, "messages": [{"role": "user", "content": "Hi!"}]}]}
     )
@@ -41,7 +41,7 @@ class Chat(BaseModel):
     stream_options: StreamOptions | None = None
     character: str | None = Field(None, description="Takes the place of `model`.")
     where: Where = None
-    profile: Profile = None
+    language: Language = None
     allow_repeats: StrictBool = False
     temperature: Temperature | None = None
     seed: Seed = None

@@ -78,7 +78,10 @@ def _gold_position(body: schemas.Rank) -> int | None:
 
 def _ranked(body: schemas.Rank, gold: int | None, index: Snapshot) -> dict[str, Any]:
     persona = index.check(Query(body.history, persona=body.persona, character=body.character)).persona
-    scores = np.array(index.model.score(body.history, body.candidates, persona=persona), np.float32)
+    grounds = {name: getattr(body, name) for name in schemas.Grounded.model_fields}
+    scores = np.array(
+        index.model.score(body.history, body.candidates, persona=persona, **grounds), np.float32
+    )
     order = best(scores, len(scores)).tolist()
     return {
         "candidates": [{"index": n, "text": body.candidates[n], "score": float(scores[n])} for n in order],

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, StrictBool, Tag
 
+from corpora.grounds import MOST_FACTS, MOST_GOALS
 from retriever.engine.limits import MOST_TEMPERATURE
 from retriever.server import limits
 
@@ -34,16 +35,29 @@ History = Annotated[
 ]
 Profile = Annotated[
     list[str] | None,
-    Field(max_length=limits.PERSONA_SENTENCES, description="Sentences about the user, for choosing items."),
+    Field(max_length=limits.PERSONA_SENTENCES, description="Sentences about the user, for items and goals."),
 ]
 Temperature = Annotated[
     float,
     Field(ge=0, le=MOST_TEMPERATURE, strict=True, description="Above 0, replies are drawn by their odds."),
 ]
+Language = Annotated[Literal["en", "zh"] | None, Field(description="Of the reply. Null is the user's.")]
 Seed = Annotated[int | None, Field(strict=True, description="Makes the draws repeatable.")]
+Triple = Annotated[list[str | int | float], Field(min_length=3, max_length=3)]
 
 
-class Conversation(BaseModel):
+class Grounded(BaseModel):
+    profile: Profile = None
+    situation: str | None = Field(None, description="Such as the time and the place.")
+    goals: list[str] | None = Field(
+        None, max_length=MOST_GOALS, description="To lead through, in order: KIND or KIND(TOPIC|TOPIC)."
+    )
+    knowledge: list[Triple] | None = Field(
+        None, max_length=MOST_FACTS, description="Facts, each a subject, a predicate and an object."
+    )
+
+
+class Conversation(Grounded):
     model_config = ConfigDict(extra="forbid")  # a misspelt filter must not be ignored
 
     history: History
@@ -62,7 +76,7 @@ class Retrieve(Conversation):
     allow_repeats: StrictBool = Field(False, description="A reply may repeat a turn of the history.")
     stored_persona: StrictBool = Field(True, description="If false, `character` only selects the lines.")
     explain: StrictBool = Field(False, description="Add `drew_on` to each reply, and `milliseconds`.")
-    profile: Profile = None
+    language: Language = None
     recommend: StrictBool | None = Field(
         None, description="Whether to offer items. Null leaves it to the engine."
     )
@@ -110,6 +124,13 @@ class Recommended(BaseModel):
     items: list[Item] = Field(description="Best first.")
 
 
+class Goal(BaseModel):
+    number: int = Field(description="From 1.")
+    kind: str
+    topic: str | None
+    is_met: bool = Field(description="True once the last goal is met.")
+
+
 class Reply(BaseModel):
     id: str | None = Field(description="Null unless it is from the bank.")
     text: str
@@ -118,6 +139,9 @@ class Reply(BaseModel):
     metadata: dict[str, Any]
     confidence: float = Field(description="The chance that it makes sense here.")
     source: Literal["bank", "persona", "fallback"]
+    fact: list[str] | None = Field(description="The supplied triple that it states.")
+    goal: Goal | None
+    profile: list[str] | None = Field(description="With goals: the user's, with their verdicts on items.")
     drew_on: str | None = Field(None, description="The persona sentence without which the score falls most.")
 
 

@@ -1,6 +1,7 @@
 """Examples to arrays. A batch is whole dialogues, so each turn is encoded once for all its uses."""
 
 import random
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
@@ -13,9 +14,11 @@ from tokenizers import Tokenizer
 from torch import Tensor
 
 from corpora.example import Example
+from corpora.repeats import wording
+from retriever.grounding.cues import CUES, Scene
 from retriever.models.config import NetworkConfig
 from retriever.models.encoder import Bucket
-from retriever.models.inputs import PERSONA, filled, memory_slots, pad, word_counts
+from retriever.models.inputs import GROUND_TOKENS, PERSONA, filled, memory_slots, pad, slot_cues, word_counts
 from retriever.training.tokens import TokenCache, Tokens
 
 Key = TypeVar("Key")
@@ -24,11 +27,15 @@ _BUCKET_COST = 200  # in tokens of padding: what one more bucket costs on a CPU
 _THREAD_RUN = 6  # replies in one thread share its post, but make poor negatives for each other
 _PERSONA_DROPPED = 0.03
 _HISTORY_CUT = 0.1
+_GROUND_DROPPED = 0.03
 
 
 class Batch(NamedTuple):
     buckets: list[Bucket]  # the distinct texts, by length
     personas: list[Bucket]  # after those, the persona sentences of an encoder that reads them apart
+    grounds: list[Bucket]  # after those, what is skimmed
+    cues: Tensor | None  # (example, slot, cue), for a grounded network
+    is_picked: Tensor | None  # (example, slot): the response's goal and facts
     slots: Tensor  # (example, slot): which text
     roles: Tensor  # (example, slot)
     candidates: Tensor  # (candidate,): which text; equal responses are one candidate
@@ -37,11 +44,14 @@ class Batch(NamedTuple):
     gold: Tensor  # (example,): which candidate
     not_negative: Tensor  # (example, candidate)
     same_dialogue: Tensor  # (example, candidate), the gold apart
+    commonness: Tensor  # (candidate,): the log of its chance to be in a batch, up to a constant
 
 
 class Batcher:
-    def __init__(self, tokenizer: Tokenizer, config: NetworkConfig) -> None:
+    def __init__(self, tokenizer: Tokenizer, config: NetworkConfig, typical: Sequence[Example] = ()) -> None:
+        """`typical` examples show which responses are said again and again."""
         self._tokens, self._config = TokenCache(tokenizer), config
+        self._uses, self._total = Counter(wording(example.response) for example in typical), len(typical)
 
     def build(
         self, examples: Sequence[Example], negatives: Sequence[str] = (), *, one_bucket: bool = False
@@ -57,6 +67,16 @@ class Batcher:
         contexts = [
             (*map(persona_rows.__getitem__, persona), *map(rows.__getitem__, rest)) for persona, rest in cut
         ]
+        skimmed, cues, is_picked = list[Tokens](), None, None
+        if config.grounded:
+            scenes = [Scene(e.grounds, e.history) if e.grounds else None for e in examples]
+            own = [scene.texts if scene else [] for scene in scenes]
+            skimmed, ground_rows = self._rows(chain(*own), len(texts) + len(sentences), GROUND_TOKENS)
+            contexts = [
+                (*old, *map(ground_rows.__getitem__, new)) for old, new in zip(contexts, own, strict=True)
+            ]
+            roles = tuple(old + [PERSONA] * len(new) for old, new in zip(roles, own, strict=True))
+            cues, is_picked = _cues_and_picks(examples, scenes, list(map(len, contexts)))
         columns = _number([rows[text] for text in chain(responses, negatives)])
         gold = np.array([columns[rows[response]] for response in responses])
         is_gold = np.eye(len(columns), dtype=bool)[gold]
@@ -76,16 +96,44 @@ class Batcher:
             gold,
             not_negative & ~is_gold,
             _golds_within([example.dialogue for example in examples], is_gold) & ~is_gold,
+            self._commonness(
+                {rows[text]: text for text in chain(responses, negatives)}.values(), len(examples)
+            ),
         )
         buckets = [texts] if one_bucket else _buckets(texts)
         personas = [padded(sentences)] if sentences else []
-        return Batch(list(map(padded, buckets)), personas, *map(torch.from_numpy, arrays))
+        grounds = list(map(padded, _buckets(skimmed))) if skimmed else []
+        return Batch(
+            list(map(padded, buckets)), personas, grounds, cues, is_picked, *map(torch.from_numpy, arrays)
+        )
 
-    def _rows(self, texts: Iterable[str], first: int) -> tuple[list[Tokens], dict[str, int]]:
+    def _commonness(self, texts: Iterable[str], size: int) -> NDArray[np.float32]:
+        uses = np.array([self._uses[wording(text)] if self._total else 0 for text in texts], np.float32)
+        shares = uses.clip(1) / max(1, self._total)
+        return np.asarray(np.log(-np.expm1(-size * shares)), np.float32)
+
+    def _rows(
+        self, texts: Iterable[str], first: int, most_tokens: int | None = None
+    ) -> tuple[list[Tokens], dict[str, int]]:
         """The distinct token sequences, shortest first, and each text's row among them."""
-        tokens = self._tokens(texts)
+        tokens = {text: own[:most_tokens] for text, own in self._tokens(texts).items()}
         rows = _number(sorted(tokens.values(), key=len))
         return list(rows), {text: first + rows[token_ids] for text, token_ids in tokens.items()}
+
+
+def _cues_and_picks(
+    examples: Sequence[Example], scenes: Sequence[Scene | None], sizes: Sequence[int]
+) -> tuple[Tensor, Tensor]:
+    cues = np.zeros((len(examples), max(1, *sizes), len(CUES)), np.float32)
+    is_picked = np.zeros(cues.shape[:2], bool)
+    for number, (example, scene, size) in enumerate(zip(examples, scenes, sizes, strict=True)):
+        cues[number, :size] = slot_cues(size, scene)
+        if scene:
+            own = is_picked[number, size - len(scene.texts) : size]
+            own[scene.goal_slots] = [place == example.goal for place in range(len(scene.grounds.goals))]
+            own[scene.fact_slots] = [fact in example.facts for fact in scene.grounds.knowledge]
+            own[0] = not own[scene.fact_slots].any()
+    return torch.from_numpy(cues), torch.from_numpy(is_picked)
 
 
 def padded(texts: Sequence[Tokens]) -> Bucket:
@@ -101,7 +149,8 @@ def plan_batches(examples: Sequence[Example], size: int, rng: random.Random) -> 
     conversations: dict[object, list[Example]] = {}
     for example in examples:
         # Keyed by how it opens, since files repeat a conversation for each speaker or each turn.
-        key = example.dialogue if example.forum else (*example.history[:2], example.response)[:2]
+        opening = (*example.history[:2], example.response)[:2]
+        key = example.dialogue if example.forum else example.grounds or opening
         conversations.setdefault(key, []).append(example)
     runs = []
     for turns in conversations.values():
@@ -121,7 +170,16 @@ def plan_batches(examples: Sequence[Example], size: int, rng: random.Random) -> 
 
 
 def roughen(example: Example, rng: random.Random) -> Example:
-    """Now and then drop the persona or the earlier turns, as callers do."""
+    """Now and then drop the persona, the earlier turns or some of the grounds, as callers do."""
+    if grounds := example.grounds:  # goals are followed from the first turn, so the history stays whole
+        if (draw := rng.random()) < _GROUND_DROPPED:
+            return replace(example, grounds=None)
+        lacking = ({"goals": ()}, {"knowledge": ()}, {"profile": (), "situation": ""})
+        return (
+            replace(example, grounds=replace(grounds, **rng.choice(lacking)))
+            if draw < 4 * _GROUND_DROPPED
+            else example
+        )
     if rng.random() < _PERSONA_DROPPED:
         return replace(example, persona=())
     if rng.random() < _HISTORY_CUT:

@@ -5,7 +5,7 @@ import sys
 import time
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +18,11 @@ from safetensors.torch import save
 from corpora.drafts import Draft, write_artifact
 from corpora.example import Example, Shard
 from retriever.models import files
-from retriever.models.config import BASE_ENCODER
+from retriever.models.checks import refuse_chinese
+from retriever.models.config import encoder_name
 from retriever.models.network import Network
 from retriever.models.store import save_network
+from retriever.models.tokenizer import reads_chinese
 from retriever.training.batches import Batcher
 from retriever.training.callbacks import Bar, Keeper
 from retriever.training.feed import Feed
@@ -29,7 +31,7 @@ from retriever.training.loop import METRIC, Learner
 from retriever.training.machine import choose_device, choose_precision
 from retriever.training.queries import sample_queries
 from retriever.training.settings import Settings, default_settings
-from retriever.training.start import first_network, planned_config, sample
+from retriever.training.start import first_network, freeze, planned_config, sample
 from retriever.training.variation import Variation
 
 _TYPICAL_EXAMPLES = 20_000
@@ -56,6 +58,8 @@ def train_model(
     """
     started = time.monotonic()
     config, device = planned_config(init, shape or {}), choose_device(device)
+    if config.reranks and any(example.grounds for example in examples):
+        config = replace(config, grounded=True)
     settings = settings or default_settings(config)
     with write_artifact(output, "model") as draft:
         if not valid and shards:
@@ -64,8 +68,14 @@ def train_model(
             examples, valid = hold_out(examples, settings.seed)
         typical = [*examples, *(shards[0].load() if shards else ())]
         network = first_network(init, config, typical, settings.seed)
-        typical = sample(typical, _TYPICAL_EXAMPLES, settings.seed) + list(valid)
-        batcher, feed = Batcher(network.tokenizer, config), Feed(examples, shards, settings)
+        if not reads_chinese(network.tokenizer):
+            refuse_chinese([example.response for example in typical], "The training data")
+        if settings.frozen:
+            freeze(network, settings.frozen)
+        typical = sample(typical, _TYPICAL_EXAMPLES, settings.seed)
+        # Open chat has few stock lines, and dialogues that follow goals have many.
+        batcher = Batcher(network.tokenizer, config, typical if config.grounded else ())
+        feed, typical = Feed(examples, shards, settings), typical + list(valid)
         run = _fingerprint(network, [*examples, *valid], shards, settings, paraphrases)
         variation = Variation.of(network, typical, settings.swapped, paraphrases or {})
         learner = Learner(network, batcher, variation, feed, valid, settings)
@@ -75,7 +85,7 @@ def train_model(
         draft.path(files.QUERIES).write_bytes(save({"queries": queries.half()}))
         texts = list({text: None for e in typical for text in (*e.persona, *e.history, e.response)})
         save_network(network, draft, sample(texts, _SCALING_TEXTS, settings.seed))
-        origin = init or (None if config.from_scratch else BASE_ENCODER)
+        origin = init if config.from_scratch else encoder_name(init)
         draft.info["training"] = {
             "init": Path(origin).resolve().name if origin and Path(origin).exists() else origin,
             **asdict(settings),
@@ -101,6 +111,8 @@ def _fingerprint(
     digest = xxhash.xxh3_64(repr((network.config, settings, [(s.name, s.size) for s in shards])).encode())
     for example in examples:
         digest.update("\0".join((*example.persona, "", *example.history, example.response)).encode())
+        if example.grounds:
+            digest.update(repr((example.grounds, example.goal, example.facts)).encode())
     for weights in network.parameters():
         digest.update(weights.detach().contiguous().numpy().tobytes())
     return digest.hexdigest()

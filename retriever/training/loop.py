@@ -14,7 +14,7 @@ from corpora.example import Example
 from retriever.models.network import Network
 from retriever.training.batches import Batch, Batcher, plan_batches
 from retriever.training.feed import Feed
-from retriever.training.losses import expected_hits, in_batch_loss, score_batch
+from retriever.training.losses import expected_hits, in_batch_loss, picking_loss, score_batch
 from retriever.training.mining import mine_negatives
 from retriever.training.settings import Settings
 from retriever.training.variation import Variation
@@ -73,7 +73,7 @@ class Learner(LightningModule):
         loss = in_batch_loss(scores.final, batch)
         if self.network.config.reranks:
             loss = loss + _FIRST_STAGE_WEIGHT * in_batch_loss(scores.first, batch)
-        return loss
+        return loss if scores.picks is None else loss + picking_loss(scores.picks, batch)
 
     def validation_step(self, batch: Batch) -> None:
         scores = score_batch(self.network, batch)

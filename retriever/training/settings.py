@@ -11,6 +11,7 @@ class Settings:
     batch_size: int = 160  # examples; each is a negative for the others
     learning_rate: float = 2e-4  # the encoder's; see `Learner` for what learns ten times as fast
     dropout: float = 0.0  # in the encoder
+    frozen: int = 0  # the lowest layers of a pre-trained encoder, which stay as they are
     mined: float = 0.0  # the share of examples that bring a hard negative, late in the run
     swapped: float = 0.0  # the share of replies stating a persona fact that bring a false twin
     seed: int = 0

@@ -1,5 +1,6 @@
 """The network that a training run starts from."""
 
+import json
 import random
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,19 +13,21 @@ import torch
 from corpora.artifacts import MANIFEST
 from corpora.errors import InputError
 from corpora.example import Example
+from retriever.grounding.cues import Scene
 from retriever.models import files
-from retriever.models.base import load_base
-from retriever.models.config import BASE_ENCODER, NetworkConfig
+from retriever.models.base import Pretrained, load_base
+from retriever.models.config import NetworkConfig, encoder_name
 from retriever.models.encoder import Encoder
 from retriever.models.network import Network
 from retriever.models.scratch import SCRATCH_ENCODERS
 from retriever.models.store import load_network
 from retriever.models.tokenizer import prepare_tokenizer
 from retriever.training.batches import padded
-from retriever.training.tokens import TokenCache
+from retriever.training.tokens import TokenCache, Tokens
 from retriever.training.words import first_word_vectors, word_tokenizer
 
 _INITIALISING_TEXTS = 1000
+_NOMINAL_TOKENS = 1e6
 
 Item = TypeVar("Item")
 
@@ -47,16 +50,32 @@ def first_network(init: str | None, config: NetworkConfig, examples: Sequence[Ex
     torch.manual_seed(seed)
     if _is_model(init):
         return load_network(files.open_model(init), config)
-    base = _from_scratch(config, examples) if config.from_scratch else load_base(init or BASE_ENCODER)
+    base = _from_scratch(config, examples) if config.from_scratch else load_base(encoder_name(init))
     network = Network(base, config)
     if any(example.forum for example in examples):
         network.memory.expect_mined_personas()
     tokens = TokenCache(network.tokenizer)(example.response for example in examples)
     responses = [tokens[example.response] for example in examples]
-    counts = torch.tensor(list(chain(*responses))).bincount(minlength=base.embeddings.num_embeddings)
+    counts = _token_counts(network, responses)
     texts = sorted(sample(responses, _INITIALISING_TEXTS, seed), key=len)
     network.initialise([padded(texts[start : start + 100]) for start in range(0, len(texts), 100)], counts)
     return network
+
+
+def freeze(network: Network, layers: int) -> None:
+    if not isinstance(network.base, Pretrained):
+        raise InputError("--freeze is for a pre-trained encoder. Leave out --freeze or --encoder.")
+    network.base.freeze(layers)
+
+
+def _token_counts(network: Network, responses: Sequence[Tokens]) -> torch.Tensor:
+    """A unigram tokenizer knows them for all its languages, and not only for that of the training data."""
+    size, model = network.base.embeddings.num_embeddings, json.loads(network.tokenizer.to_str())["model"]
+    if model["type"] != "Unigram":
+        return torch.tensor(list(chain(*responses))).bincount(minlength=size)
+    chances = torch.tensor([score for _, score in model["vocab"]])
+    chances = chances.clamp(max=chances[chances < 0].max()).exp()  # special tokens have a score of 0
+    return torch.nn.functional.pad(_NOMINAL_TOKENS * chances, (0, size - len(chances)))
 
 
 def sample(items: Sequence[Item], most: int, seed: int) -> list[Item]:
@@ -69,6 +88,8 @@ def _is_model(init: str | None) -> bool:
 
 def _from_scratch(config: NetworkConfig, examples: Sequence[Example]) -> Encoder:
     exchanges = [(*example.history[-1:], example.response) for example in examples]
+    for grounds in filter(None, dict.fromkeys(example.grounds for example in examples)):
+        exchanges += [(text,) for text in Scene(grounds, ()).texts]
     turns = list(dict.fromkeys(chain(*exchanges)))
     encoder = SCRATCH_ENCODERS[config.encoder](word_tokenizer(turns, keep_case=config.keep_case))
     tokens = TokenCache(prepare_tokenizer(encoder.tokenizer, config.max_tokens, keep_case=config.keep_case))(

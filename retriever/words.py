@@ -26,7 +26,8 @@ once one ones only or other our out over please really same she should so some s
 thank thanks that thats the their them then there theres these they think this those though to too up us very
 want was wasnt we well were what whats when where which who whos why will with without wont would yeah yes yet
 you youd youll your youre yours youve"""
-FUNCTION_WORDS = frozenset(_FUNCTION.split())
+_PARTICLES = "的了是吗呢吧啊呀哦嗯我你您他她它们这那个些很也就在有和都还不没什么想要给请吧"
+FUNCTION_WORDS = frozenset((*_FUNCTION.split(), *_PARTICLES))
 
 _STEMMER = Stemmer.Stemmer("english", 0)
 
@@ -38,13 +39,13 @@ class Word(NamedTuple):
 
 
 @lru_cache(maxsize=1 << 16)
-def _form(word: str) -> str:
+def form_of(word: str) -> str:
     plain = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", word).casefold())) or word
     return _SAME.get(plain, plain)
 
 
 def forms_in(text: str) -> list[str]:
-    return list(map(_form, _WORD.findall(text)))
+    return list(map(form_of, _WORD.findall(text)))
 
 
 @lru_cache(maxsize=4096)
@@ -54,7 +55,7 @@ def forms_of(text: str) -> tuple[str, ...]:
 
 
 def words_in(text: str) -> list[Word]:
-    return [Word(_form(match[0]), *match.span()) for match in _WORD.finditer(text)]
+    return [Word(form_of(match[0]), *match.span()) for match in _WORD.finditer(text)]
 
 
 @lru_cache(maxsize=1 << 16)

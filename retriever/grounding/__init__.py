@@ -1,0 +1,1 @@
+"""Goals and facts: what a text says of them, where a conversation stands, and how lines are refilled."""
