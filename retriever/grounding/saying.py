@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from corpora.grounds import Fact
 from corpora.names import name_key
+from retriever.grounding.daytime import is_untimely
 from retriever.grounding.leading import Aim, aim_of, says_bye
 from retriever.grounding.lines import ANY, Line, Values, gender_in
 from retriever.grounding.plan import UNKNOWN, Plan, Step
@@ -20,11 +21,10 @@ class Weights(NamedTuple):
     fact: float  # times the log of its chance
     goal: float  # the same
     opening: float  # for naming a topic that is yet to come up
-    refill: float  # to make up for the names that the model saw in the stored line
     left: float  # taken off for each word of a refilled line that was written about something else
 
 
-LEARNED, RULED = Weights(2.0, 1.0, 3.0, 2.0, 0.3), Weights(4.0, 2.0, 20.0, 0.0, 1.0)
+LEARNED, RULED = Weights(2.0, 1.0, 3.0, 0.6), Weights(4.0, 2.0, 20.0, 1.0)
 
 _UNLIKELY = 1e-3
 _MISFIT = 3.0
@@ -75,6 +75,12 @@ class Speaker:
         is_refilled = any(old != new for old, new in values.items() if old != PREDICATE)
         if not line.takes(values, self._scene.last) or (is_refilled and self._clashes(line)):
             return None
+        if (
+            not fact
+            and len(self._scene.history) < 2
+            and is_untimely(line.text, self._scene.grounds.situation)
+        ):
+            return None
         support = self._support(fact)
         if any(claim not in support for claim in line.claims):
             return None
@@ -87,9 +93,8 @@ class Speaker:
         bonus += weights.opening * self._opens(line, text, chance)
         if is_refilled:
             bonus -= _MISFIT * is_misfit(line.text, line.slots, values)
-            bonus += (
-                weights.refill - weights.left * line.left * (not line.is_frame) - (ANY in line.by_predicate)
-            )
+            bonus -= _MISFIT * bool(fact and text.count(fact.subject) > 1)
+            bonus -= (ANY in line.by_predicate) if line.is_frame else weights.left * line.left
         return Saying(text, bonus, fact, step or plan.step)
 
     def _takes_topic(self, line: Line, step: Step | None, values: Values) -> bool:

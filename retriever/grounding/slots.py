@@ -25,7 +25,9 @@ class Slot(NamedTuple):
 
 def is_frame(text: str) -> bool:
     """A line with blanks, which is never said as it stands."""
-    return "{" in text and any(blank[0].lower() in (OBJECT, TOPIC) for blank in _BLANK.finditer(text))
+    if "{" not in text or "{item}" in text.lower():  # that is a catalogue's template
+        return False
+    return any(blank[0].lower() in (OBJECT, TOPIC) for blank in _BLANK.finditer(text))
 
 
 def find_slots(text: str, values: Sequence[str]) -> list[Slot]:

@@ -107,3 +107,16 @@ def test_chat_leads_and_ends_with_the_profile(cli, guide_index):
         "chat", guide_index, "--goal", "Recommend(Dune) --> Goodbye", stdin="Hi\nYes, I'll read it.\n"
     )
     assert "Dune" in result.out.splitlines()[0] and "I accepted Dune." in result.err
+
+
+@pytest.mark.parametrize(
+    ("situation", "greeting"),
+    [
+        ("Time: 20:00, at home", "Good evening!"),
+        ("7:30 pm", "Good evening!"),
+        ("It is 8:15.", "Good morning!"),
+    ],
+)
+def test_a_greeting_fits_the_time_of_day(engine_of, situation, greeting):
+    engine = engine_of(["Good morning!", "Good evening!"])
+    assert [reply.text for reply in engine.reply(["Hi"], situation=situation)] == [greeting]
