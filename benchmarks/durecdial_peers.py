@@ -81,7 +81,7 @@ def bm25_replies(
     *,
     by_context: bool,
 ) -> list[Spoken]:
-    """It matches the replies, or the turns before them, with the query that does best on the held-out `split`."""
+    """It matches the replies, or the turns before them, by the query that is best on `split`."""
 
     def retrieved(
         bank: Sequence[Example], asked: Sequence[Example], query: Callable[[Example], str]

@@ -41,7 +41,7 @@ def tgredial(data: Data, runs: Path = RUNS) -> None:
 
 @app.command()
 def turns(data: Data, runs: Path = RUNS) -> None:
-    """Over DuRecDial's training replies. Each row has its own engine, so none profits from another's cache."""
+    """Over DuRecDial's training replies. Each row has its own engine, and so its own cache."""
     english = recipes.bank(data, runs, "shipped", ["en"], None)
     both = recipes.bank(data, runs, "both", recipes.LANGUAGES, recipes.task_model(data, runs, "both"))
     grounded = {language: recipes.examples(data, language, language, "dev") for language in recipes.LANGUAGES}

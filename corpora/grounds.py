@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from corpora.errors import InputError
 from corpora.repeats import MOST_CHARACTERS
 
-MOST_FACTS, MOST_GOALS = 2000, 100
+MOST_FACTS, MOST_GOALS, MOST_TOPICS = 2000, 100, 300
 USER = ""  # the subject of a fact that is a field of the profile
 FACT_COLUMNS = (("subject", "head"), ("predicate", "relation"), ("object", "tail"))
 
@@ -69,6 +69,8 @@ def as_goals(goals: str | Iterable[Any] | None) -> tuple[Goal, ...]:
     )
     if len(found) > MOST_GOALS:
         raise InputError(f"There are {len(found):,} goals, over the limit of {MOST_GOALS}. Give fewer.")
+    if (topics := sum(len(goal.topics) for goal in found)) > MOST_TOPICS:
+        raise InputError(f"The goals have {topics:,} topics, over the limit of {MOST_TOPICS}. Give fewer.")
     return found
 
 
@@ -99,7 +101,7 @@ def _as_goal(goal: Any) -> Goal:
             f"{repr(goal)[:80]} is not a goal. Write KIND or KIND(TOPIC), as in Recommend(Dune)."
         )
     named = topics if isinstance(topics, list | tuple) else [topics]
-    return Goal(_text(kind), tuple(filter(None, map(_text, named[:MOST_GOALS]))))
+    return Goal(_text(kind), tuple(filter(None, map(_text, named))))
 
 
 def _text(cell: Any) -> str:

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
+from corpora import workbook
 from corpora.artifacts import Artifact
 from corpora.errors import InputError
 from corpora.formats import SPLIT_NAMES
@@ -41,7 +42,9 @@ class Source:
 
     @property
     def suffix(self) -> str:
-        return Path(self.name).suffix
+        """A workbook is read as CSV."""
+        suffix = Path(self.name).suffix
+        return ".csv" if suffix in workbook.SUFFIXES else suffix
 
     @property
     def official_split(self) -> str | None:

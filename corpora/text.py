@@ -1,17 +1,18 @@
-"""Text out of a plain or compressed UTF-8 file, in bounded memory, with errors that name the file."""
+"""Text out of a plain or compressed file, in bounded memory, with errors that name the file."""
 
-import codecs
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from webencodings import IncrementalDecoder
 from xopen import xopen
 
+from corpora import workbook
 from corpora.errors import InputError
 
 MAX_LINE = 1_000_000
 _BLOCK_BYTES = 1 << 20
-_SAVE_AS_UTF8 = "If it is text or a spreadsheet, save it as UTF-8 (in Excel: CSV UTF-8)."
+_SAVE_AS_UTF8 = "If it is text, save it as UTF-8; if it is a spreadsheet, as .xlsx or CSV UTF-8."
 _SENTENCE_BREAK = re.compile(
     r"(?<=[.!?])(?<!\b[DM]r\.)(?<!\bMs\.)(?<!\bMrs\.)(?<!\bSt\.)(?<!\.[a-z]\.)\s+(?![\s.!?])|(?<=[。！？])|\n",
     re.IGNORECASE,
@@ -61,7 +62,12 @@ def line_blocks(path: Path) -> Iterator[str]:
 
 def text_chunks(path: Path) -> Iterator[str]:
     """The text in pieces that end anywhere."""
-    decoder = codecs.getincrementaldecoder("utf-8-sig")()
+    if path.suffix.lower() in workbook.SUFFIXES:
+        require_file(path)
+        text = workbook.workbook_text(path)
+        yield from (text[start : start + _BLOCK_BYTES] for start in range(0, len(text) + 1, _BLOCK_BYTES))
+        return
+    decoder = IncrementalDecoder("utf-8", "strict")  # or UTF-16, if a byte-order mark says so
     line = 1
     for data in byte_chunks(path):
         try:

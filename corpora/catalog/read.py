@@ -16,7 +16,6 @@ from corpora.catalog.tables import (
     read_triples,
     to_item,
 )
-from corpora.catalog.tgredial import is_tgredial, read_tgredial
 from corpora.errors import InputError
 from corpora.names import listed
 from corpora.source import Source
@@ -25,8 +24,6 @@ _ITEM_FILES = ("items", "catalog", "catalogue")
 
 
 def read_catalog(path: Path) -> Listing:
-    if is_tgredial(movies := path / MOVIES_FILE if path.is_dir() else path):
-        return Listing(read_tgredial(movies), {})
     if not path.is_dir():
         return Listing(read_items(path), {})
     try:

@@ -25,6 +25,7 @@ _TITLES = ("title", "name", "moviename", "product name", "product_name", "book t
 _IDS = ("id", "isbn", "isbn13", "sku", "movieid")
 _OWN_ID = re.compile(r"(?:item|product|book|movie)[ _-]?id")
 _MANGLED = re.compile(r"\d[.,]\d+E\+\d+")
+_TGREDIAL = {"global_id", "moviename", "db_id"}
 _NEVER_READ = ("nbmentions",)  # ReDial counts them over its test set too
 
 
@@ -49,6 +50,8 @@ def distinct_items(items: Iterable[Item], source: str) -> Iterator[Item]:
 
 
 def to_item(record: Record) -> Item:
+    if record.keys() >= _TGREDIAL and "id" not in record:  # its dialogues give Douban's id, and 0 is no year
+        record = {"id": record["db_id"], "title": cell_text(record["moviename"]).removesuffix("(0)")}
     title = _column(record, _TITLES)
     key = _column(record, (*_IDS, *filter(_OWN_ID.fullmatch, record)))
     if len(record) > MOST_COLUMNS:

@@ -18,7 +18,7 @@ COLUMNS = ("goal", "conversation", "knowledge")
 
 _MARK = re.compile(r"(?:\s*\[\s*\d+\s*\])+")
 _BOT_OPENS = ("greetings", "寒暄")  # every other first goal starts with the user's question
-_BROKEN_DATE = re.compile(r"\b(20 ?\d\d|1\d{3}) - (\d\d?) - (\d\d?)\b")
+_BROKEN_DATE = re.compile(r"\b(20 ?\d\d|1\d{3}) [-–] (\d\d?) [-–] (\d\d?)\b")
 _BROKEN_MINUS = re.compile(r"(?<=-) (?=\d+ ?℃)")
 
 

@@ -6,7 +6,6 @@ import re
 import reprlib
 import warnings
 from collections import Counter
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -32,14 +31,12 @@ def as_record(value: object) -> Record:
         raise Malformed(f"found {reprlib.repr(value)}. Write each record as an object, in {{...}}.")
     record = {column_key(name): cell for name, cell in value.items()}
     if len(record) < len(value):
-        refuse_repeated(map(column_key, value))
+        raise repeated(Counter(map(column_key, value)).most_common(1)[0][0])
     return record
 
 
-def refuse_repeated(columns: Iterable[str]) -> None:
-    for name, count in Counter(columns).items():
-        if count > 1:
-            raise Malformed(f"two columns are called {name!r}, case and spacing aside. Rename one.")
+def repeated(name: str) -> Malformed:
+    return Malformed(f"two columns are called {name!r}, case and spacing aside. Rename one.")
 
 
 def wrong_type(name: str, value: object, wanted: str) -> Malformed:

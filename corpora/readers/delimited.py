@@ -10,9 +10,9 @@ from itertools import islice
 import polars as pl
 
 from corpora.errors import InputError
-from corpora.layouts.fields import column_key, refuse_repeated
+from corpora.layouts.fields import column_key, repeated
 from corpora.layouts.registry import KNOWN_COLUMNS, find_layout, read_records, unknown_columns
-from corpora.source import Malformed, Source
+from corpora.source import Source
 from corpora.text import MAX_LINE, line_blocks
 
 _DELIMITERS = ",;\t|"
@@ -57,10 +57,8 @@ def records(source: Source) -> Iterator[tuple[int, dict[str, str]]]:
 
 def _records(source: Source, header: _Header) -> Iterator[tuple[int, dict[str, str]]]:
     names = header.names
-    try:
-        refuse_repeated(filter(None, names))
-    except Malformed as problem:
-        raise source.error(f"line {header.line}", problem) from None
+    firsts = {name: at for at, name in reversed(list(enumerate(names)))}
+    twins = [(firsts[name], at) for at, name in enumerate(names) if name and firsts[name] < at]
     unnamed = [position for position, name in enumerate(names) if not name]
     width = max((position + 1 for position, name in enumerate(names) if name), default=0)
     is_empty = True
@@ -73,6 +71,9 @@ def _records(source: Source, header: _Header) -> Iterator[tuple[int, dict[str, s
                 f"the row has {len(cells)} cells and the header has {len(names)}. "
                 f"{_QUOTING} If the file is cut off, copy it again.",
             )
+        for first, second in twins:
+            if cells[first] != cells[second]:  # a plain copy does no harm
+                raise source.error(f"line {header.line}", repeated(names[first]))
         record = dict(zip(names, cells, strict=False))
         if unnamed:
             del record[""]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from corpora import workbook
 from corpora.errors import InputError
 from corpora.schema import replies_to_batch
 from corpora.source import Source
@@ -17,6 +18,8 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[pl.DataFrame]:
+    if source.path.suffix.lower() in workbook.SUFFIXES:
+        raise InputError(f"{source.path} is a workbook. Put a header, such as text, above its replies.")
     if source.format is None and source.head:
         _refuse_other_content(source)
     for block in line_blocks(source.path):

@@ -98,14 +98,19 @@ def chat(
     history: list[str] = []
     replies: list[Reply] = []
     for message in _messages(is_typed):
-        history.append(message)
-        replies = engine.answer([replace(query, history=history)])[0].replies
+        try:
+            replies = engine.answer([replace(query, history=[*history, message])])[0].replies
+        except InputError as error:
+            if not is_typed:
+                raise
+            print(printable(str(error)), file=sys.stderr)  # one message should not end a conversation
+            continue
         if not replies:
             raise InputError(
                 f"every reply that {index} allows has been said, or would be untrue here. "
                 "Add replies, start a new chat, or pass --allow-repeats or --fallback."
             )
-        history.append(replies[0].text)
+        history += [message, replies[0].text]
         print("bot> " * is_typed + spoken(replies[0]), flush=True)
     if replies and replies[0].profile:
         print("Profile:", *map(printable, replies[0].profile), sep="\n  ", file=sys.stderr)

@@ -146,11 +146,11 @@ def items(
 
 
 @app.command()
-def templates() -> None:
+def templates(language: Annotated[Literal["en", "zh"], Option()] = "en") -> None:
     """Print the shipped templates and small talk as a table, to edit and give to `index`."""
-    from retriever.models.files import SHOP_LINES
+    from retriever.models.files import SHOP_LINES, in_chinese
 
-    print(SHOP_LINES.read_text(encoding="utf-8"), end="")
+    print((in_chinese(SHOP_LINES) if language == "zh" else SHOP_LINES).read_text(encoding="utf-8"), end="")
 
 
 def _print_figures(figures: dict[str, Any], label: str) -> None:

@@ -94,10 +94,11 @@ class Filters:
         return tuple(checked)
 
     @cached_property
-    def languages(self) -> list[Language]:
-        """Those that some reply is in."""
+    def languages(self) -> dict[Language, int]:
+        """Those that some reply is in, and how many are."""
         pairs = zip(NAMES, reversed(NAMES), strict=True)
-        return [own for own, other in pairs if any(part.foreign[other].any() for part in self._parts)]
+        counts = {own: sum(int(part.foreign[other].sum()) for part in self._parts) for own, other in pairs}
+        return {language: count for language, count in counts.items() if count}
 
     def select(
         self, character: Character | None, where: Where | None, language: Language | None = None

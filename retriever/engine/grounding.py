@@ -30,6 +30,8 @@ class Grounding:
     ) -> None:
         self._bank, self._marked, self._turn, self._context = bank, marked, turn, context
         self._vectors = model.encoder.vectors
+        if scene.grounds.goals or scene.grounds.knowledge:
+            marked.warn_if_none()
         self.plan = Plan(scene, context.picks, self._vectors)
         self._speaker, self._sayings = Speaker(self.plan, turn.persona), dict[int, Saying | None]()
 

@@ -40,12 +40,16 @@ class Marked:
             *chain(*(fact[::2] for line in real for fact in line.facts)),
         }
         self._names.update(filter(None, map(as_name, values)))
-        if not self._groups.keys() - {("",)}:
+        self._owes_warning = not self._groups.keys() - {("",)}
+        self.is_whole = len(self._lines) > 0.9 * len(bank)  # hardly a line is plain
+
+    def warn_if_none(self) -> None:
+        if self._owes_warning:
+            self._owes_warning = False
             logger.warning(
                 "No line of the index has slots, so a fact or a goal is only said if a line has it as it "
                 "stands. `retriever index --frames` adds lines that fit any."
             )
-        self.is_whole = len(self._lines) > 0.9 * len(bank)  # hardly a line is plain
 
     def line(self, row: int) -> Line:
         return self._lines.get(row) or self._plain(row)

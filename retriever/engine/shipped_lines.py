@@ -8,12 +8,11 @@ from typing import Any
 import polars as pl
 
 from corpora.artifacts import Artifact
-from corpora.languages import has_chinese
 from corpora.readers import delimited
 from corpora.source import Source
 from retriever.engine.adding import as_turns, checked_templates
 from retriever.engine.templates import COLUMN, OFFER
-from retriever.models.files import FRAMES, SHOP_LINES
+from retriever.models.files import FRAMES, SHOP_LINES, in_chinese
 from retriever.recommendation.head import TEMPLATES
 
 
@@ -43,5 +42,6 @@ def with_frames(turns: Iterable[pl.DataFrame], *, chinese: bool) -> Iterator[pl.
 
 
 def _shipped(path: Path, chinese: bool) -> list[dict[str, Any]]:
-    rows = (row for _, row in delimited.records(Source(path)) if chinese or not has_chinese(row["text"]))
+    paths = [path, in_chinese(path)] if chinese else [path]
+    rows = (row for own in paths for _, row in delimited.records(Source(own)))
     return [{column: cell for column, cell in row.items() if cell} for row in rows]

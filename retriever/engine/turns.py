@@ -5,14 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from time import perf_counter
-from typing import cast
 
 import numpy as np
 
 from corpora.errors import InputError
-from corpora.languages import NAMES, Language, is_mostly_chinese, language_wanted
+from corpora.languages import is_mostly_chinese
 from corpora.names import choices, quoted
-from corpora.repeats import MOST_CHARACTERS
 from indexes.segment import Found
 from retriever.engine.acts import Act
 from retriever.engine.advice import Advice, Chosen
@@ -24,6 +22,7 @@ from retriever.engine.explain import persona_sources
 from retriever.engine.filters import Where
 from retriever.engine.grounding import Grounding
 from retriever.engine.labels import column_name
+from retriever.engine.language import reply_languages
 from retriever.engine.limits import MOST_EXPLAINED
 from retriever.engine.marked import Marked
 from retriever.engine.offers import offer_items
@@ -37,8 +36,6 @@ from retriever.items.limits import Limit
 from retriever.models.checks import as_persona, as_scene, as_texts
 from retriever.models.model import Context, Model
 from retriever.recommendation.recommender import Recommender, no_catalog
-
-_MOST_MESSAGES = 50  # that are read for a request to change the language
 
 
 @dataclass(frozen=True)
@@ -80,27 +77,14 @@ class Snapshot:
         (where, limits), history = self._divided(query.where), as_texts(query.history, "history")
         profile = as_persona(query.profile, "profile")
         scene = as_scene(history, profile, query.situation, query.goals, query.knowledge)
-        language, is_mixed = self._language(query, history, [*persona, *(scene.texts if scene else ())])
-        among = filters.select(character, where, language if is_mixed else None)
-        return Turn(query, history, persona, among, profile, limits, scene, language)
-
-    def _language(self, query: Query, history: list[str], others: list[str]) -> tuple[Language, bool]:
-        """That of the reply, and whether the bank has lines in another."""
         self.model.require_readable(history[-1:], "The last turn")
-        present: list[Language] = self.bank.filters.languages if self.model.reads_chinese else ["en"]
-        asked = cast(Language | None, query.language)
-        if asked and asked not in present:
-            raise InputError(
-                f"The index has no {NAMES[asked]} reply"
-                + ". Add some, or leave out the language." * self.model.reads_chinese
-                + ": its model reads only English." * (not self.model.reads_chinese)
-            )
-        if len(present) < 2:
-            return next(iter(present), "en"), False
-        messages = [turn[:MOST_CHARACTERS] for turn in history[::-2][:_MOST_MESSAGES]]
-        return asked or language_wanted(messages) or (
-            "zh" if is_mostly_chinese(list(filter(None, others))) else "en"
-        ), True
+        self.model.require_readable(persona, "The persona")
+        described = [*persona, *(scene.texts if scene else ())]
+        language, *others = reply_languages(self.model, filters, query.language, history, described)
+        among = filters.select(character, where, language if others else None)
+        if others and not query.language and among and not any(len(own.replies.rows) for own in among):
+            language, among = others[0], filters.select(character, where)  # such lines come in only one
+        return Turn(query, history, persona, among, profile, limits, scene, language)
 
     def answer(self, turns: Sequence[Turn]) -> list[Answer]:
         started = perf_counter()

@@ -85,8 +85,9 @@ class Scene:
         if any(subject in self.turns[-1] for subject in self.focus):
             return False
         names = [claim for claim in claims_in(self.last, ()) if not is_number(claim.strip())]
-        parts = [units_of(part).spelt for fact in self.grounds.knowledge for part in fact] if names else []
-        return any(all(name not in part for part in parts) for name in names)
+        parts = (units_of(part).spelt for fact in self.grounds.knowledge for part in fact)
+        known = "|".join(parts) if names else ""
+        return any(name not in known for name in names)
 
     def _goal_cues(self, progress: Progress) -> list[list[float]]:
         return [

@@ -101,6 +101,4 @@ class Plan:
             topic = next((own for own in topics[::-1] if own in self.scene.said), topic)
         if self.is_learned and self.needs_fact:
             topic = next((own for own in topics if own in self.ranked[0]), topic)
-        return Step(
-            number + 1, kind, topic, progress.is_over and number == progress.goal and not self.is_learned
-        )
+        return Step(number + 1, kind, topic, progress.is_over and number == progress.goal)

@@ -23,6 +23,10 @@ INT8_WEIGHTS = FOLDER + "int8.safetensors"
 QUERIES = FOLDER + "queries.safetensors"
 
 
+def in_chinese(lines: Path) -> Path:
+    return lines.with_suffix(".zh.csv")
+
+
 def graph_file(stage: str) -> str:
     return f"{FOLDER}{stage}.onnx"
 

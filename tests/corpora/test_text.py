@@ -43,7 +43,7 @@ def test_compressed_files_are_read_whole_or_refused(tmp_path, write, turns, refu
     [
         ("hi\nok\ncafé au lait\n".encode("cp1252"), "line 3: this is not UTF-8"),
         ("hi\ncafé".encode()[:-1], "line 2: this is not UTF-8"),
-        ("hi\n".encode("utf-16"), "line 1: this is not UTF-8"),
+        ("hé\n".encode("cp1252"), "line 1: this is not UTF-8"),
         ("hi\n".encode("utf-16-le"), "line 1: this is binary"),
         (b"PK\x03\x04\x14\x00", "line 1: this is binary"),
     ],

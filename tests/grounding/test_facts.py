@@ -78,12 +78,27 @@ def test_a_line_that_says_more_of_its_old_subject_is_not_refilled(engine_of):
 @pytest.mark.parametrize(
     ("text", "old", "new", "said"),
     [
-        ("Mi Yang was born on September 12th, 1986.", ("Mi Yang", "born", "1986-9-12"), ("Li Na", "born", "1982-2-26"), "Li Na was born on February 26, 1982."),
-        ("杨幂的生日是1986年9月12日。", ("杨幂", "生日", "1986-9-12"), ("李娜", "生日", "1982-2-26"), "李娜的生日是1982年2月26日。"),
-        ("今天晴，北风，最高气温27度。", ("九江", "2018-1-1", "晴,北风,最高气温：27℃"), ("大理", "2019-2-2", "小雨,最高气温：9℃"), "今天小雨,最高气温：9℃。"),
+        (
+            "Mi Yang was born on September 12th, 1986.",
+            ("Mi Yang", "born", "1986-9-12"),
+            ("Li Na", "born", "1982-2-26"),
+            "Li Na was born on February 26, 1982.",
+        ),
+        (
+            "杨幂的生日是1986年9月12日。",
+            ("杨幂", "生日", "1986-9-12"),
+            ("李娜", "生日", "1982-2-26"),
+            "李娜的生日是1982年2月26日。",
+        ),
+        (
+            "今天晴，北风，最高气温27度。",
+            ("九江", "2018-1-1", "晴,北风,最高气温：27℃"),
+            ("大理", "2019-2-2", "小雨,最高气温：9℃"),
+            "今天小雨,最高气温：9℃。",
+        ),
         ("It's a love story.", ("Up", "type", "Romance"), ("Heat", "type", "Crime"), None),
     ],
-)  # fmt: skip
+)
 def test_refilling(text, old, new, said):
     line = Line.of(text, {"facts": [list(old)]}, ())
     values = line.values(Fact(*new), {})

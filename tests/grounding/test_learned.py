@@ -147,3 +147,10 @@ def test_the_screen_reads_chinese_by_its_words():
         "我很喜欢这部电影。",
     ]
     assert screen(texts) == ["abusive", "contact", "contact", "sexual", None, None]
+
+
+def test_a_character_with_lines_in_one_language_answers_in_that(run, engine_of):
+    rows = [{"text": "Thanks.", "character": "ann"}, {"text": "谢谢你。", "character": "li"}]
+    engine = engine_of(rows, model=run / "model")
+    assert [reply.text for reply in engine.reply(["你好吗"], character="ann")] == ["Thanks."]
+    assert engine.reply(["你好吗"], character="ann", language="zh") == []
