@@ -175,3 +175,23 @@ def shop_index(tmp_path_factory):
 @pytest.fixture
 def shop_copy(shop_index, tmp_path):
     return shutil.copytree(shop_index, tmp_path / "shop")
+
+
+@pytest.fixture
+def cluster(monkeypatch, tmp_path_factory):
+    """Ray, with two nodes of one core on this machine."""
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps Ray on the loopback address
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    # Without this file, Ray asks the clouds' metadata servers where it runs.
+    home = tmp_path_factory.mktemp("home")
+    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
+    monkeypatch.setenv("HOME", str(home))
+    from ray.cluster_utils import Cluster
+
+    node = {"num_cpus": 1, "object_store_memory": 80 << 20, "node_ip_address": "127.0.0.1"}
+    cluster = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
+    try:
+        cluster.add_node(**node)
+        yield cluster
+    finally:
+        cluster.shutdown()

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from retriever.cli.options import Catalog, Format, Json, ModelPath, Output, Personas, TextColumn
+from retriever.cli.options import Catalog, Format, Json, ModelPath, Output, Personas, Ray, TextColumn
 from retriever.cli.output import show
 from retriever.engine.limits import RECALL_TARGET
 
@@ -27,6 +27,7 @@ def index(
         bool,
         Option("--frames", help="Add shipped lines with blanks, which state any fact and open any goal."),
     ] = False,
+    ray: Ray = None,
     format: Format = None,
     as_json: Json = False,
 ) -> None:
@@ -45,6 +46,7 @@ def index(
         recommender=recommender,
         screen=screen,
         frames=frames,
+        ray=ray,
     )
     items = {"items": record["catalog"]["items"]} if "catalog" in record else {}
     show(

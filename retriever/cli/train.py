@@ -73,6 +73,9 @@ def train(
     ] = None,
     seed: Annotated[int, Option(min=0, max=2**31)] = Settings.seed,
     device: Annotated[Literal["auto", "cpu", "cuda"], Option(help="`auto` is CUDA when present.")] = "auto",
+    processes: Annotated[
+        int, Option(min=1, max=64, help="Share each batch among so many processes: one for each GPU.")
+    ] = 1,
     format: Format = None,
     as_json: Json = False,
 ) -> None:
@@ -121,6 +124,7 @@ def train(
             settings=settings,
             paraphrases=wordings,
             device=device,
+            processes=processes,
         )
     show(record, as_json)
 

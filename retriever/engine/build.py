@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from corpora.artifacts import open_artifact
+from corpora.artifacts import file_checksum, open_artifact
 from corpora.catalog.read import read_catalog
 from corpora.characters import read_characters
 from corpora.drafts import write_artifact
 from corpora.errors import InputError
+from corpora.job import Job
 from corpora.sources import read_turns
+from corpora.workers import open_workers
 from retriever.engine.cast import check_cast
 from retriever.engine.characters import save_personas
 from retriever.engine.distinct import distinct_rows, read_rows
@@ -37,6 +39,7 @@ def build_index(
     recommender: Path | None = None,
     screen: bool = True,
     frames: bool = False,
+    ray: str | None = None,
 ) -> dict[str, Any]:
     """Index reply banks, or the responses of dialogues, and return what the manifest records."""
     if not 0 < recall <= 1:
@@ -49,7 +52,7 @@ def build_index(
     trained = open_artifact(recommender, "recommender") if recommender else None
     characters = read_characters(personas) if personas else {}
     loaded = Model(trained) if trained else Model.load(model)
-    with write_artifact(output, "index") as draft:
+    with write_artifact(output, "index") as draft, open_workers(1, ray) as workers:
         copy_compact(loaded.artifact, draft)
         save_personas(draft, characters)
         if listing:
@@ -72,7 +75,10 @@ def build_index(
                 recall_target=recall,
                 segments_written=0,
             )
-            draft.info["segments"] = [
-                write_part(draft, loaded, new=read_rows(rows.path), new_count=rows.kept)
-            ]
+            job = None
+            if ray:
+                job = Job(draft.resume_folder.absolute(), workers).within(
+                    loaded.artifact.checksum, file_checksum(rows.path)
+                )
+            draft.info["segments"] = [write_part(draft, loaded, (), read_rows(rows.path), rows.kept, job)]
     return draft.info

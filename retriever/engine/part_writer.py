@@ -12,9 +12,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from corpora.drafts import Draft
+from corpora.job import Job
 from corpora.progress import progress
 from indexes.arrays import append_array, map_table
-from indexes.codes import Mask, Rows
+from indexes.codes import Floats, Mask, Rows
 from indexes.writer import SegmentWriter
 from retriever.engine.labels import Labels
 from retriever.engine.part import (
@@ -28,6 +29,7 @@ from retriever.engine.part import (
     Part,
 )
 from retriever.engine.prompts import prompts_in
+from retriever.engine.shards import encoded_shards
 from retriever.models.files import STARTER_REPLIES
 from retriever.models.model import Model
 
@@ -40,8 +42,12 @@ def write_part(
     copies: Sequence[tuple[Part, Mask]] = (),
     new: Iterable[pa.RecordBatch] = (),
     new_count: int = 0,
+    job: Job | None = None,
 ) -> dict[str, Any]:
-    """Each copy is a part and the rows to keep of it, which are not encoded again. Returns the record."""
+    """Each copy is a part and the rows to keep of it, which are not encoded again. Returns the record.
+
+    With a `job`, its workers encode the new rows.
+    """
     number = draft.info.get("segments_written", 1)
     draft.info["segments_written"] = number + 1
     with ExitStack() as files:
@@ -49,10 +55,12 @@ def write_part(
         for part, keep in copies:
             writer.copy(part, keep)
         with progress("Encoding", total=new_count, unit="replies") as bar:
-            for batch in new:
-                for start in range(0, len(batch), _AT_ONCE):
-                    writer.encode(rows := batch.slice(start, _AT_ONCE))
-                    bar.update(len(rows))
+            shards = (
+                batch.slice(start, _AT_ONCE) for batch in new for start in range(0, len(batch), _AT_ONCE)
+            )
+            for rows, encoded in encoded_shards(model, shards, job):
+                writer.add(rows, *encoded)
+                bar.update(len(rows))
     return writer.finish(draft.info["recall_target"])
 
 
@@ -76,8 +84,7 @@ class _PartWriter:
                 table = part.table.slice(start, _AT_ONCE).filter(here).combine_chunks()
                 self._add_rows(table, *part.encoded.tokens_of(start + np.flatnonzero(here)))
 
-    def encode(self, batch: pa.RecordBatch) -> None:
-        vectors, tokens, lengths = self._encoder.replies(batch["text"].to_pylist())
+    def add(self, batch: pa.RecordBatch, vectors: Floats, tokens: NDArray[Any], lengths: Rows) -> None:
         self._vectors.add(vectors)
         prompts = list(map(prompts_in, batch["metadata"].to_pylist()))
         if texts := list(chain(*prompts)):

@@ -23,7 +23,8 @@ class Keeper(Checkpoint):
             self.best = {name: value.to("cpu", copy=True) for name, value in pl_module.state_dict().items()}
         staged = self._path.with_suffix(".partial")
         trainer.save_checkpoint(staged)
-        staged.replace(self._path)
+        if trainer.is_global_zero:
+            staged.replace(self._path)
 
     def state_dict(self) -> dict[str, Any]:
         return {"best": self.best, "scores": self.scores}

@@ -5,6 +5,7 @@ import sys
 import time
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 import torch
 import xxhash
 from lightning.pytorch import Trainer
+from lightning.pytorch.plugins.environments import LightningEnvironment
 from lightning.pytorch.utilities.exceptions import SIGTERMException
 from safetensors.torch import save
 
@@ -32,6 +34,7 @@ from retriever.training.machine import choose_device, choose_precision
 from retriever.training.queries import sample_queries
 from retriever.training.settings import Settings, default_settings
 from retriever.training.start import first_network, freeze, planned_config, sample
+from retriever.training.team import is_follower
 from retriever.training.variation import Variation
 
 _TYPICAL_EXAMPLES = 20_000
@@ -50,18 +53,21 @@ def train_model(
     settings: Settings | None = None,
     paraphrases: Mapping[str, Sequence[str]] | None = None,
     device: str = "auto",
+    processes: int = 1,
 ) -> dict[str, Any]:
     """Train on `examples` and `shards`, write the model and return its record. The same call resumes a run.
 
     `init` is an encoder's hub name or folder, a model folder or "default". `shape` holds the
     `NetworkConfig` fields to set; the others are the defaults, or those of the model in `init`.
+    With more `processes`, the calling program is run again for each, and those end within this call.
     """
     started = time.monotonic()
-    config, device = planned_config(init, shape or {}), choose_device(device)
+    config, device = planned_config(init, shape or {}), choose_device(device, processes)
     if config.reranks and any(example.grounds for example in examples):
         config = replace(config, grounded=True)
     settings = settings or default_settings(config)
-    with write_artifact(output, "model") as draft:
+    follows = is_follower(processes)
+    with nullcontext(Draft(Path(output, "unused"))) if follows else write_artifact(output, "model") as draft:
         if not valid and shards:
             shards, valid = hold_out_threads(shards, settings.seed)
         elif not valid:
@@ -78,8 +84,10 @@ def train_model(
         feed, typical = Feed(examples, shards, settings), typical + list(valid)
         run = _fingerprint(network, [*examples, *valid], shards, settings, paraphrases)
         variation = Variation.of(network, typical, settings.swapped, paraphrases or {})
-        learner = Learner(network, batcher, variation, feed, valid, settings)
-        scores = _fit(learner, draft, run, device, settings)
+        learner = Learner(network, batcher, variation, feed, valid, settings, run)
+        scores = _fit(learner, draft, device, processes, settings)
+        if follows:
+            raise SystemExit
 
         queries = sample_queries(network.to(device), batcher, typical, settings.seed)
         draft.path(files.QUERIES).write_bytes(save({"queries": queries.half()}))
@@ -93,6 +101,7 @@ def train_model(
             "examples": feed.size,
             "steps": learner.steps,
             "device": torch.cuda.get_device_name() if device == "cuda" else device,
+            "processes": processes,
             "precision": choose_precision(device),
             "seconds": round(time.monotonic() - started),
             "validation": {
@@ -118,10 +127,10 @@ def _fingerprint(
     return digest.hexdigest()
 
 
-def _fit(learner: Learner, draft: Draft, run: str, device: str, settings: Settings) -> list[float]:
+def _fit(learner: Learner, draft: Draft, device: str, processes: int, settings: Settings) -> list[float]:
     """Leave the best round's weights in the network, and return each round's validation score."""
-    checkpoint = draft.resume_folder / f"{run}.ckpt"
-    if checkpoint.exists():
+    checkpoint = draft.resume_folder / f"{learner.run}.ckpt"
+    if checkpoint.exists() and not is_follower(processes):
         print("Resuming from the last checkpoint.", file=sys.stderr)
     for module in learner.train().modules():
         if isinstance(module, torch.nn.Dropout):
@@ -132,12 +141,16 @@ def _fit(learner: Learner, draft: Draft, run: str, device: str, settings: Settin
         warnings.filterwarnings("ignore", module="lightning")
         trainer = Trainer(
             accelerator=device,
-            devices=1,
+            devices=processes,
+            # Some layers rest in a batch that has no use for them.
+            strategy="ddp_find_unused_parameters_true" if processes > 1 else "auto",
+            plugins=[LightningEnvironment()],  # on this machine, also inside a cluster's job
+            use_distributed_sampler=False,
             precision=choose_precision(device),
             max_epochs=learner.rounds,
             reload_dataloaders_every_n_epochs=1,
             num_sanity_val_steps=0,
-            callbacks=[Bar(learner.steps), keeper],
+            callbacks=[keeper] if is_follower(processes) else [Bar(learner.steps), keeper],
             logger=False,
             enable_progress_bar=False,
             enable_model_summary=False,

@@ -10,6 +10,7 @@ import torch
 from lightning.pytorch import LightningModule
 from torch import Tensor
 
+from corpora.errors import InputError
 from corpora.example import Example
 from retriever.models.network import Network
 from retriever.training.batches import Batch, Batcher, plan_batches
@@ -17,6 +18,7 @@ from retriever.training.feed import Feed
 from retriever.training.losses import expected_hits, in_batch_loss, picking_loss, score_batch
 from retriever.training.mining import mine_negatives
 from retriever.training.settings import Settings
+from retriever.training.team import Member
 from retriever.training.variation import Variation
 
 METRIC = "hits@1"
@@ -36,13 +38,24 @@ class Learner(LightningModule):
         feed: Feed,
         valid: Sequence[Example],
         settings: Settings,
+        run: str,
     ) -> None:
+        """`run` is equal for runs with the same data, settings and first weights."""
         super().__init__()
+        self.run = run
         self.network, self._feed, self._settings = network, feed, settings
         self._batcher, self._variation = batcher, variation
         self._valid = plan_batches(valid, _VALID_BATCH, random.Random(settings.seed))
         self.steps = feed.steps
         self.rounds = math.ceil(self.steps / min(settings.round_steps, feed.steps_in_pass))
+
+    def on_fit_start(self) -> None:
+        if not self.trainer.strategy.reduce_boolean_decision(
+            self.trainer.strategy.broadcast(self.run) == self.run
+        ):
+            raise InputError(
+                "The processes read the data differently. Make it a corpus first, with `retriever ingest`."
+            )
 
     def train_dataloader(self) -> "_Batches":
         seed = self._settings.seed * self.rounds + self.current_epoch
@@ -57,6 +70,7 @@ class Learner(LightningModule):
         if self._settings.mined and self.current_epoch >= _MINED_FROM * self.rounds:
             plan = list(plan)
             mined = mine_negatives(self.network, self._build, plan, self._settings.mined, rng)
+            mined = self.trainer.strategy.broadcast(mined)  # two GPUs may round differently
         for examples in plan:
             hard = [rng.choice(mined[example]) for example in examples if example in mined]
             swapped = self._variation.swapped_replies(examples, rng)
@@ -69,16 +83,18 @@ class Learner(LightningModule):
         return self._batcher.build(examples, negatives, one_bucket=self.device.type == "cuda")
 
     def training_step(self, batch: Batch) -> Tensor:
-        scores = score_batch(self.network, batch)
+        member = Member(self.global_rank, self.trainer.world_size)
+        batch, weight = member.examples(batch)
+        scores = score_batch(self.network, batch, member=member)
         loss = in_batch_loss(scores.final, batch)
         if self.network.config.reranks:
             loss = loss + _FIRST_STAGE_WEIGHT * in_batch_loss(scores.first, batch)
-        return loss if scores.picks is None else loss + picking_loss(scores.picks, batch)
+        return weight * (loss if scores.picks is None else loss + picking_loss(scores.picks, batch))
 
     def validation_step(self, batch: Batch) -> None:
         scores = score_batch(self.network, batch)
         hits = expected_hits(scores.final, batch.gold, batch.same_dialogue | batch.not_negative)
-        self.log(METRIC, hits.mean(), batch_size=len(hits))
+        self.log(METRIC, hits.mean(), batch_size=len(hits), sync_dist=True)
 
     def _is_slow(self, name: str) -> bool:
         """A pre-trained encoder is changed gently. From scratch, it is the matrices that all texts share."""

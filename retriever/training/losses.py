@@ -13,6 +13,7 @@ from retriever.models.matcher import match_words
 from retriever.models.network import Network
 from retriever.models.scratch import Scratch
 from retriever.training.batches import Batch
+from retriever.training.team import ALONE, Member
 
 _SAME_DIALOGUE_MARGIN = 3.0
 
@@ -25,11 +26,11 @@ class Scores(NamedTuple):
     picks: Tensor | None = None
 
 
-def score_batch(network: Network, batch: Batch, *, rerank: bool = True) -> Scores:
+def score_batch(network: Network, batch: Batch, *, rerank: bool = True, member: Member = ALONE) -> Scores:
     if isinstance(network.base, Scratch):
-        token_states = network.base.read_buckets(batch.buckets, batch.personas)
+        token_states = member.read(network.base.read_buckets, batch.buckets, batch.personas)
     else:
-        token_states = network.base.read_buckets(batch.buckets)
+        token_states = member.read(network.base.read_buckets, batch.buckets)
     # The thin layers gain nothing from half precision, and close scores need full precision.
     full_precision = partial(torch.autocast, batch.gold.device.type, enabled=False)
     with full_precision():

@@ -11,10 +11,14 @@ from corpora.errors import InputError
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
-def choose_device(wanted: str) -> str:
+def choose_device(wanted: str, processes: int = 1) -> str:
     if wanted == "cuda" and not torch.cuda.is_available():
         raise InputError("torch finds no CUDA device. Install a CUDA build of torch, or use --device cpu.")
-    return "cuda" if wanted != "cpu" and torch.cuda.is_available() else "cpu"
+    if wanted == "cpu" or not torch.cuda.is_available():
+        return "cpu"
+    if processes > (count := torch.cuda.device_count()):
+        raise InputError(f"Each process needs a GPU, and torch finds {count}. Lower --processes.")
+    return "cuda"
 
 
 def choose_precision(device: str) -> Literal["bf16-mixed", "16-mixed", "32-true"]:

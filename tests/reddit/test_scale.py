@@ -110,25 +110,9 @@ def test_a_killed_command_resumes(dump, tmp_path, cli, same_as_mined):
     same_as_mined(tmp_path)
 
 
-def test_two_ray_nodes_give_the_same_corpus(
-    dump, tmp_path, small_parts, same_as_mined, monkeypatch, tmp_path_factory
-):
-    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps Ray on the loopback address
-    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
-    # Without this file, Ray asks the clouds' metadata servers where it runs.
-    home = tmp_path_factory.mktemp("home")
-    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
-    monkeypatch.setenv("HOME", str(home))
-    from ray.cluster_utils import Cluster
-
-    node = {"num_cpus": 1, "object_store_memory": 80 << 20, "node_ip_address": "127.0.0.1"}
-    cluster = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
-    try:
-        cluster.add_node(**node)
-        with open_workers(None, cluster.address) as workers:
-            nodes = {workers.submit(lambda: os.environ["RAY_RAYLET_PID"]).result() for _ in range(8)}
-        assert len(nodes) == 2
-        mine([dump], tmp_path, options=Options(ray=cluster.address))
-    finally:
-        cluster.shutdown()
+def test_two_ray_nodes_give_the_same_corpus(dump, tmp_path, small_parts, same_as_mined, cluster):
+    with open_workers(None, cluster.address) as workers:
+        nodes = {workers.submit(lambda: os.environ["RAY_RAYLET_PID"]).result() for _ in range(8)}
+    assert len(nodes) == 2
+    mine([dump], tmp_path, options=Options(ray=cluster.address))
     same_as_mined(tmp_path)
