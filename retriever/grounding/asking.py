@@ -48,6 +48,20 @@ def asked_for(question: str) -> list[re.Pattern[str]]:
 
 def fit_of(question: str, fact: Fact) -> float:
     """0 if nothing in their words suggests that the fact answers the question."""
-    content, name = units_of(question).content, f"{fact.predicate} {fact.object[-1]}"  # a unit tells too
-    share, is_called = share_in(fact.predicate, content), any(own.search(name) for own in asked_for(question))
-    return share * (share >= 0.3) + 0.6 * is_called + 0.5 * (share_in(fact.object, content) >= 0.5)
+    content = units_of(question).content
+    share = share_in(fact.predicate, content)
+    return (
+        share * (share >= 0.3)
+        + 0.6 * _is_called(question, fact)
+        + 0.5 * (share_in(fact.object, content) >= 0.5)
+    )
+
+
+def names_predicate(question: str, fact: Fact) -> bool:
+    return share_in(fact.predicate, units_of(question).content) == 1 or _is_called(question, fact)
+
+
+def _is_called(question: str, fact: Fact) -> bool:
+    return any(
+        own.search(f"{fact.predicate} {fact.object[-1]}") for own in asked_for(question)
+    )  # or its unit

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Container, Iterator
 
-from corpora.languages import has_chinese
+from corpora.languages import HAN, has_chinese
+from corpora.repeats import MOST_CHARACTERS
 from retriever.grounding.units import is_number, units_of
 
 LONGEST_NAME = 8  # words or characters
 
 _QUOTED = re.compile(r"[《『「“]([^《》『』「」“”]{1,100})[》』」”]")
+_PLACE = re.compile(rf"(?:^|[，,那问 ])((?:(?![这那哪家个的你我他她它])[{HAN}]){{3,7}}[店馆厅锅楼坊屋院园])")
 _OPENS = re.compile(r"(?:^|[.!?:;…\n])[\s\"'“‘(]*$")
 _NO_NAMES = frozenset(units_of("I OK Okay TV Mr Mrs Ms Miss Sir Madam AM PM God Hi").spelt.split())
 
@@ -31,6 +33,11 @@ def claims_in(text: str, names: Container[str], *, opens: bool = True) -> Iterat
         )
         yield from (run for run in runs if run in names)
     yield from (own.spelt for own in map(units_of, _QUOTED.findall(text)) if own.words)
+
+
+def places_in(text: str) -> list[str]:
+    """Chinese has no capitals, but the name of a shop or a sight ends in a telling character."""
+    return [units_of(name).spelt for name in _PLACE.findall(text[:MOST_CHARACTERS])]
 
 
 def as_name(value: str) -> str | None:

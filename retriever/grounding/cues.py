@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from corpora.grounds import Fact, Grounds
 from retriever.grounding.asking import fit_of
-from retriever.grounding.claims import claims_in
+from retriever.grounding.claims import claims_in, places_in
 from retriever.grounding.leading import Progress, follow, verdict_in
 from retriever.grounding.units import Units, is_number, is_question, joined, share_in, units_of
 
@@ -72,6 +72,10 @@ class Scene:
         return joined(self.turns)
 
     @cached_property
+    def topics(self) -> set[str]:
+        return {topic for goal in self.grounds.goals for topic in goal.topics}
+
+    @cached_property
     def focus(self) -> set[str]:
         """What "it" may be: the subjects in the latest turn that names any, but for parts of longer ones."""
         subjects = {fact.subject for fact in self.grounds.knowledge}
@@ -85,6 +89,7 @@ class Scene:
         if any(subject in self.turns[-1] for subject in self.focus):
             return False
         names = [claim for claim in claims_in(self.last, ()) if not is_number(claim.strip())]
+        names += places_in(self.last)
         parts = (units_of(part).spelt for fact in self.grounds.knowledge for part in fact)
         known = "|".join(parts) if names else ""
         return any(name not in known for name in names)

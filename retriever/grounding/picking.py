@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpora.repeats import MOST_CHARACTERS
-from retriever.grounding.asking import asked_for, fit_of
+from retriever.grounding.asking import asked_for, fit_of, names_predicate
 from retriever.grounding.cues import Scene
 from retriever.grounding.leading import Aim
 from retriever.grounding.units import is_question, share_in, units_of
@@ -27,7 +27,8 @@ _SURE, _NEVER = 8.0, -30.0
 
 
 class Picker:
-    def __init__(self, scene: Scene, vectors: Vectors) -> None:
+    def __init__(self, scene: Scene, vectors: Vectors | None) -> None:
+        """Without `vectors`, it goes by words alone."""
         self._scene, self._vectors, self._facts = scene, vectors, scene.grounds.knowledge
 
     @cached_property
@@ -52,6 +53,18 @@ class Picker:
             logits[reasons[:3]] = -1.5  # one may come with the offer
         logits -= np.linspace(0, 1, len(logits))
         return logits
+
+    def overrules(self, picks: Floats) -> bool:
+        """Whether a question plainly asks for another fact than a model picked, or about an unknown thing."""
+        scene, question = self._scene, self._question
+        if not question or not is_question(scene.last) or not self._facts:
+            return False
+        if scene.names_a_stranger:
+            return bool(asked_for(question)) and not any(own in scene.turns[-1] for own in scene.topics)
+        fitting = [
+            row for row in np.flatnonzero(self.logits > 0) if names_predicate(question, self._facts[row])
+        ]
+        return bool(scene.focus and fitting) and bool(np.exp(picks[scene.fact_slots][fitting]).sum() < 0.5)
 
     @property
     def is_unanswered(self) -> bool:
@@ -89,7 +102,8 @@ class Picker:
         scene = self._scene
         by_object = scene.cue("object asked") * [len(fact.object) > 3 for fact in self._facts]
         by_subject = scene.cue("subject in focus" if scene.focus else "subject now")
-        return np.flatnonzero(by_subject + by_object * (not scene.cue("subject asked").any()))
+        by_object *= not scene.cue("subject asked").any()
+        return np.flatnonzero(by_subject + by_object + scene.cue("object in focus"))
 
     def _answers(self, question: str) -> tuple[NDArray[np.int64], Floats]:
         """The facts that may answer it, and how well. Out of view, it takes a plain match."""
@@ -107,6 +121,8 @@ class Picker:
         if fits.any() or len(rows) > _MOST_ENCODED:
             kept = np.argsort(-fits, kind="stable")[: min(_MOST_ENCODED, np.count_nonzero(fits))]
             rows, fits = rows[kept], fits[kept]
+        if not self._vectors:
+            return rows[fits > 0], fits[fits > 0]
         vectors = self._vectors([question, *(": ".join(self._facts[row][1:]) for row in rows)])
         likeness = vectors[1:] @ vectors[0]
         is_fit = (fits > 0) | (likeness > like)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from retriever.grounding.picking import Floats, Picker, Vectors
 UNKNOWN = "unknown"  # the kind of a line that owns up to having no answer
 
 _MOST_FACTS, _LEAST_CHANCE = 4, 0.03
+_HINT = 0.7  # the say of a grounded model among the facts that rules allow
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,19 +31,20 @@ class Step:
 
 class Plan:
     def __init__(self, scene: Scene, picks: Floats | None, vectors: Vectors) -> None:
-        """`picks` are a grounded model's. Without them, rules decide."""
-        self.scene, self.is_learned, progress = scene, picks is not None, scene.progress
-        picker = Picker(scene, vectors)
-        self.is_unanswered = picks is None and picker.is_unanswered
-        if picks is None:
-            logits = np.append(0, picker.logits)
-            chances = np.exp(logits - np.logaddexp.reduce(logits))
-            self.goals = 1.0 * (np.arange(len(scene.grounds.goals)) == (progress.goal if progress else 0))
+        """`picks` are a grounded model's. Rules decide without them, or where they plainly err."""
+        self.scene, progress = scene, scene.progress
+        picker = Picker(scene, vectors if picks is None else None)
+        self.is_learned = picks is not None and not (self.is_in_one_language and picker.overrules(picks))
+        self.is_unanswered = not self.is_learned and picker.is_unanswered
+        if picks is not None and self.is_learned:
+            chances = np.exp(np.append(picks[0], picks[scene.fact_slots]))
         else:
-            chances, self.goals = (
-                np.exp(np.append(picks[0], picks[scene.fact_slots])),
-                np.exp(picks[scene.goal_slots]),
+            logits = np.append(
+                0, picker.logits + (0 if picks is None else _HINT * picks[scene.fact_slots].clip(-10))
             )
+            chances = np.exp(logits - np.logaddexp.reduce(logits))
+        by_rule = np.arange(len(scene.grounds.goals)) == (progress.goal if progress else 0)
+        self.goals = 1.0 * by_rule if picks is None else np.exp(picks[scene.goal_slots])
         order = np.argsort(-chances[1:], kind="stable").tolist()
         self.ranked = [scene.grounds.knowledge[row] for row in order]
         self.facts: dict[Fact, float] = {
@@ -52,6 +55,13 @@ class Plan:
         self.no_fact = float(chances[0])
         self.needs_fact = self.no_fact < 0.5
         self._kinds: dict[str, tuple[float, Step | None]] = {}
+
+    @cached_property
+    def is_in_one_language(self) -> bool:
+        """If not, the conversation has the grounds' subjects under other names."""
+        grounds, language = self.scene.grounds, language_of(" ".join(self.scene.history[-3:]))
+        names = chain((goal.kind for goal in grounds.goals), (fact.predicate for fact in grounds.knowledge))
+        return language is None or language in map(language_of, names)
 
     @cached_property
     def step(self) -> Step | None:
@@ -66,8 +76,8 @@ class Plan:
             return False
         if not step.topic:
             return not self.is_learned and not progress.replies and not self.needs_fact
-        if language_of(self.scene.last) not in (None, language_of(step.topic), language_of(step.kind)):
-            return False  # the conversation would have it under another name
+        if self.is_learned and not self.is_in_one_language:
+            return False
         is_raised = progress.is_raised if progress.goal == step.number - 1 else step.topic in self.scene.said
         is_awaited = self.needs_fact and (step.topic not in self.ranked[0] or not self.is_learned)
         return (
@@ -99,6 +109,6 @@ class Plan:
         topic = progress.topic if number == progress.goal else next(iter(topics), None)
         if number < progress.goal:
             topic = next((own for own in topics[::-1] if own in self.scene.said), topic)
-        if self.is_learned and self.needs_fact:
+        if self.is_learned and self.needs_fact and not self.is_in_one_language:
             topic = next((own for own in topics if own in self.ranked[0]), topic)
         return Step(number + 1, kind, topic, progress.is_over and number == progress.goal)

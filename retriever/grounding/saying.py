@@ -24,7 +24,7 @@ class Weights(NamedTuple):
     left: float  # taken off for each word of a refilled line that was written about something else
 
 
-LEARNED, RULED = Weights(2.0, 1.0, 3.0, 0.6), Weights(4.0, 2.0, 20.0, 1.0)
+LEARNED, RULED = Weights(2.0, 1.0, 12.0, 0.6), Weights(4.0, 2.0, 20.0, 1.0)
 
 _UNLIKELY = 1e-3
 _MISFIT = 3.0
@@ -102,7 +102,7 @@ class Speaker:
         if not step or not step.topic or step.is_met:
             return False
         values[line.topic] = step.topic
-        return not line.is_frame or self.plan.must_open or self.plan.is_learned
+        return not line.is_frame or self.plan.must_open or not self.plan.is_in_one_language
 
     def _opens(self, line: Line, text: str, chance: float) -> bool:
         step = self.plan.step
@@ -121,10 +121,12 @@ class Speaker:
 
     def _is_misheard(self, text: str, fact: Fact) -> bool:
         """Without its subject, a fact is taken to be about what was last named."""
-        focus = self._scene.focus
-        if not focus or not focus.isdisjoint(fact) or fact.subject in units_of(text):
+        scene, plan = self._scene, self.plan
+        if not scene.focus.isdisjoint(fact) or fact.subject in units_of(text) or not plan.is_in_one_language:
             return False
-        return fact.subject in self._scene.said or fact.subject in self._topics or not self.plan.is_learned
+        if fact.subject in scene.topics:
+            return fact.subject not in scene.turns[-1] and fact.object not in scene.topics
+        return bool(scene.focus) and (fact.subject in scene.said or not plan.is_learned)
 
     def _support(self, fact: Fact | None) -> str:
         """A line that does not give the fact which is needed has no name or number."""
@@ -155,10 +157,6 @@ class Speaker:
     @cached_property
     def _subjects(self) -> set[str]:
         return {fact.subject for fact in self.plan.ranked}
-
-    @cached_property
-    def _topics(self) -> set[str]:
-        return {topic for goal in self._scene.grounds.goals for topic in goal.topics}
 
     @cached_property
     def _gender(self) -> int | None:

@@ -12,8 +12,8 @@ from typing import Any
 
 import torch
 import xxhash
+from lightning.fabric.plugins.environments.lightning import LightningEnvironment
 from lightning.pytorch import Trainer
-from lightning.pytorch.plugins.environments import LightningEnvironment
 from lightning.pytorch.utilities.exceptions import SIGTERMException
 from safetensors.torch import save
 

@@ -41,7 +41,7 @@ class Member(NamedTuple):
         states = read(*(list(map(self._rows, buckets)) for buckets in groups))
         sizes = [len(token_ids) for buckets in groups for token_ids, _ in buckets]
         gathered = torch.stack(all_gather(torch.cat([own.float().flatten() for own in states])))  # type: ignore[no-untyped-call]
-        parts = gathered.split([own.numel() for own in states], 1)
+        parts = torch.split(gathered, [own.numel() for own in states], 1)
         return [
             part.reshape(-1, *own.shape[1:])[:size]
             for part, own, size in zip(parts, states, sizes, strict=True)

@@ -154,3 +154,14 @@ def test_a_character_with_lines_in_one_language_answers_in_that(run, engine_of):
     engine = engine_of(rows, model=run / "model")
     assert [reply.text for reply in engine.reply(["你好吗"], character="ann")] == ["Thanks."]
     assert engine.reply(["你好吗"], character="ann", language="zh") == []
+
+
+def test_rules_overrule_the_model_where_a_question_plainly_names_the_predicate(engine):
+    knowledge = [
+        *knowledge_of("en", random.Random(3)),
+        ["Alba", "address", "5 Mill Lane"],
+        ["东方", "价格", "7"],
+    ]
+    assert engine.reply(["Where is Alba?"], knowledge=knowledge)[0].fact.predicate == "address"
+    history = ["东方多少钱？", "我查到是7。", "你好，张三火锅多少钱？"]
+    assert engine.reply(history, knowledge=knowledge, allow_repeats=True)[0].fact is None
