@@ -13,7 +13,7 @@ from corpora.example import Example
 from retriever import Engine
 from retriever.evaluation.candidates import drawn_candidates, topic_candidates
 from retriever.evaluation.metrics import summarise
-from retriever.evaluation.ranks import among_candidates
+from retriever.evaluation.ranks import Outcome, among_candidates
 from retriever.evaluation.replies import Spoken, reply_figures, spoken_by
 from retriever.training.holdout import hold_out
 
@@ -25,6 +25,7 @@ TASKS = (
     ("both", "zh", "zh"),
     ("both", "zh", "en"),
     ("both", "en", "zh"),
+    ("more-en", "en", "en"),
 )
 
 
@@ -49,6 +50,15 @@ def oracle_replies(engine: Engine, examples: list[Example], language: str) -> li
     return [own._replace(goal=e.goal) for e, own in zip(examples, spoken, strict=True)]
 
 
+def stock_errors(examples: list[Example], outcomes: list[Outcome], known: list[Example]) -> float:
+    """The share of errors in which both replies serve the same kind of goal and rest on no fact."""
+    stock = {(e.response, e.grounds.goals[e.goal].kind) for e in known if not e.facts}
+    errors = [(e, outcome.best) for e, outcome in zip(examples, outcomes, strict=True) if outcome.rank > 1]
+    return sum(not e.facts and (best, e.grounds.goals[e.goal].kind) in stock for e, best in errors) / len(
+        errors
+    )
+
+
 def main(data: Data, runs: Path = Path("runs/durecdial")) -> None:
     untuned = Untuned()
     ignored = false_alarms(recipes.examples(data, "en", "en", "train"))
@@ -64,16 +74,16 @@ def main(data: Data, runs: Path = Path("runs/durecdial")) -> None:
             ("any", drawn_candidates(dev, 20, 0)),
             ("same-topic", topic_candidates(dev, 20, 0, train)),
         ):
-            ranks = [outcome.rank for outcome in among_candidates(engine.model, dev, sets)]
-            figures = summarise(ranks, [example.dialogue for example in dev])
+            outcomes = list(among_candidates(engine.model, dev, sets))
             report(
                 f"{task}: {kind} distractors",
                 examples=len(dev),
-                **figures,
+                **summarise([outcome.rank for outcome in outcomes], [example.dialogue for example in dev]),
                 untuned=untuned.hits(split[1], dev, sets),
+                errors_between_stock_lines=stock_errors(dev, outcomes, [*dev, *train]),
             )
         measure(f"{task}: replies", dev, spoken_by(engine, dev, language=reply))
-        if name == "both":
+        if name not in recipes.LANGUAGES:
             continue
         measure(f"{task}: oracle", dev, oracle_replies(engine, dev, reply))
         measure(f"{task}: references", dev, [Spoken(e.response) for e in dev])

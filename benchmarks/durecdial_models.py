@@ -9,10 +9,11 @@ from benchmarks.common import TRAIN, run_retriever
 from corpora.artifacts import MANIFEST
 from corpora.example import Example
 from corpora.examples import read_examples
+from retriever.training.holdout import hold_out
 from retriever.training.settings import Settings
 
 LANGUAGES = ("en", "zh")
-MODELS = {"en": ["en"], "zh": ["zh"], "both": ["en", "zh"]}
+MODELS = {"en": ["en"], "zh": ["zh"], "both": ["en", "zh"], "more-en": ["en"]}
 
 _PASSES = 6  # over each reply
 _SETTINGS = Settings(batch_size=64, frozen=6)
@@ -51,7 +52,14 @@ def task_model(data: Path, runs: Path, name: str) -> Path:
         languages = MODELS[name]
         every = [e for reply in languages for said in languages for e in examples(data, said, reply, "train")]
         settings = replace(_SETTINGS, epochs=_PASSES / len(languages))
-        train_model(every, model, init=str(chat_model(data, runs)), settings=settings)
+        valid = None
+        if name == "more-en":  # with the further English dialogues, and the same ones held out
+            every, valid = hold_out(every, settings.seed)
+            every += read_examples(files(data, "en", "train", "train_extra"), purpose="train")[
+                len(every + valid) :
+            ]
+            settings = replace(settings, epochs=_PASSES - 2)
+        train_model(every, model, valid=valid, init=str(chat_model(data, runs)), settings=settings)
     return model
 
 

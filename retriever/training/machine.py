@@ -28,6 +28,11 @@ def choose_precision(device: str) -> Literal["bf16-mixed", "16-mixed", "32-true"
     return "bf16-mixed" if features.get("avx512_bf16") or features.get("amx_bf16") else "32-true"
 
 
+def quick_inference(device: torch.device) -> torch.autocast:
+    """bfloat16 where training has it."""
+    return torch.autocast(device.type, torch.bfloat16, enabled=choose_precision(device.type) == "bf16-mixed")
+
+
 def keep_freed_memory() -> None:
     """Stop glibc from handing every step's tensors back to the system, only to fault them in again."""
     if platform.libc_ver()[0] == "glibc":

@@ -11,7 +11,7 @@ from corpora.example import Example
 from retriever.models.network import Network
 from retriever.training.batches import Batch
 from retriever.training.losses import score_batch
-from retriever.training.machine import choose_precision
+from retriever.training.machine import quick_inference
 
 _KEPT = 8
 _SAME_MEANING = 0.75  # a response this like the true one is no negative
@@ -49,7 +49,7 @@ def _vectors(
 ) -> tuple[Tensor, Tensor]:
     """Each example's query, and its response's vector."""
     device, queries, replies = network.log_scale.device, [], []
-    with torch.autocast(device.type, torch.bfloat16, enabled=choose_precision(device.type) == "bf16-mixed"):
+    with quick_inference(device):
         for examples in plan:
             batch = move_data_to_device(build(examples), device)
             scores = score_batch(network, batch, rerank=False)

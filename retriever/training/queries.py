@@ -12,6 +12,7 @@ from corpora.example import Example
 from retriever.models.network import Network
 from retriever.training.batches import Batcher, plan_batches, roughen
 from retriever.training.losses import score_batch
+from retriever.training.machine import quick_inference
 
 _QUERIES = 2000
 _BATCH = 48  # small batches cut dialogues into short runs, which makes the sample more varied
@@ -27,5 +28,6 @@ def sample_queries(network: Network, batcher: Batcher, examples: Sequence[Exampl
     queries = []
     for part in plan_batches(examples, _BATCH, rng)[: _QUERIES // _BATCH + 1]:
         batch = batcher.build([roughen(example, rng) for example in part])
-        queries.append(score_batch(network, move_data_to_device(batch, network.log_scale.device)).queries)
+        with quick_inference(device := network.log_scale.device):
+            queries.append(score_batch(network, move_data_to_device(batch, device), rerank=False).queries)
     return torch.cat(queries).cpu()
