@@ -26,10 +26,14 @@ lint: setup
 	$(BIN)/lint-imports --no-logo
 
 # Each step resumes where it was stopped, and a finished one is skipped.
-model: setup runs/plain/manifest.json runs/model/manifest.json runs/large/manifest.json
-	$(BIN)/python scripts/ship_model.py runs/model runs/plain
+model: setup runs/partner/manifest.json runs/model/manifest.json runs/large/manifest.json
+	$(BIN)/python scripts/ship_model.py runs/model runs/partner
 	$(BIN)/python -m recipes.screen --output retriever/data/screen
 	$(BIN)/python -m recipes.judge runs/model runs/large --output retriever/data/judge
+
+runs/partner/manifest.json:
+	$(BIN)/retriever train $(TRAIN) -o runs/partner --init sentence-transformers/all-MiniLM-L12-v2 --epochs 3 \
+		--batch-size 256 --dropout 0.1 --paraphrases recipes/data/paraphrases.tsv --swapped 0.3 --seed 1
 
 runs/plain/manifest.json:
 	$(BIN)/retriever train $(TRAIN) -o runs/plain
