@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -26,6 +27,8 @@ TASKS = (
     ("both", "zh", "en"),
     ("both", "en", "zh"),
     ("more-en", "en", "en"),
+    ("more-both", "en", "en"),
+    ("more-both", "zh", "zh"),
 )
 
 
@@ -59,15 +62,19 @@ def stock_errors(examples: list[Example], outcomes: list[Outcome], known: list[E
     )
 
 
-def main(data: Data, runs: Path = Path("runs/durecdial")) -> None:
+def main(
+    data: Data,
+    runs: Path = Path("runs/durecdial"),
+    only: Annotated[list[str] | None, typer.Option(help="Just these models, or `shipped`.")] = None,
+) -> None:
     untuned = Untuned()
     ignored = false_alarms(recipes.examples(data, "en", "en", "train"))
     ignored |= false_alarms(recipes.examples(data, "zh", "zh", "train"))
     report("not counted as names", words=sorted(ignored))
     measure = partial(report_replies, ignored=ignored)
-    for name, context, reply in TASKS:
+    for name, context, reply in (task for task in TASKS if not only or task[0] in only):
         model = recipes.task_model(data, runs, name)
-        engine = Engine.load(recipes.bank(data, runs, name, recipes.MODELS[name], model))
+        engine = Engine.load(recipes.bank(data, runs, name, recipes.MODELS[name].languages, model))
         train, dev = (recipes.examples(data, context, reply, split) for split in ("train", "dev"))
         task, split = f"{context} to {reply}, model {name}", hold_out(train, 0)
         for kind, sets in (
@@ -89,9 +96,10 @@ def main(data: Data, runs: Path = Path("runs/durecdial")) -> None:
         measure(f"{task}: references", dev, [Spoken(e.response) for e in dev])
         measure(f"{task}: BM25 on replies", dev, bm25_replies(train, split, dev, by_context=False))
         measure(f"{task}: BM25 on contexts", dev, bm25_replies(train, split, dev, by_context=True))
-    shipped = Engine.load(recipes.bank(data, runs, "shipped", ["en"], None))
-    dev = recipes.examples(data, "en", "en", "dev")
-    measure("en to en, shipped model and rules: replies", dev, spoken_by(shipped, dev))
+    if not only or "shipped" in only:
+        shipped = Engine.load(recipes.bank(data, runs, "shipped", ["en"], None))
+        dev = recipes.examples(data, "en", "en", "dev")
+        measure("en to en, shipped model and rules: replies", dev, spoken_by(shipped, dev))
 
 
 if __name__ == "__main__":

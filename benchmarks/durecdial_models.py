@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.common import TRAIN, run_retriever
 from corpora.artifacts import MANIFEST
@@ -13,9 +14,22 @@ from retriever.training.holdout import hold_out
 from retriever.training.settings import Settings
 
 LANGUAGES = ("en", "zh")
-MODELS = {"en": ["en"], "zh": ["zh"], "both": ["en", "zh"], "more-en": ["en"]}
 
-_PASSES = 6  # over each reply
+
+class Recipe(NamedTuple):
+    languages: tuple[str, ...]
+    epochs: float
+    start: str | None = None  # another of these, or else the chat model
+    has_extra: bool = False  # the further English dialogues
+
+
+MODELS = {
+    "en": Recipe(("en",), 6),
+    "zh": Recipe(("zh",), 6),
+    "both": Recipe(LANGUAGES, 3),  # six passes over each reply too
+    "more-en": Recipe(("en",), 4, has_extra=True),
+    "more-both": Recipe(LANGUAGES, 1.5, "both", has_extra=True),
+}
 _SETTINGS = Settings(batch_size=64, frozen=6)
 
 
@@ -43,23 +57,20 @@ def chat_model(data: Path, runs: Path) -> Path:
 
 
 def task_model(data: Path, runs: Path, name: str) -> Path:
-    """That for both languages also learns from the crossed tasks."""
+    """One for both languages also learns from the crossed tasks."""
     if not _is_done(model := runs / name):
         from retriever.training.fit import train_model
         from retriever.training.machine import keep_freed_memory
 
         keep_freed_memory()
-        languages = MODELS[name]
+        languages, epochs, start, has_extra = MODELS[name]
         every = [e for reply in languages for said in languages for e in examples(data, said, reply, "train")]
-        settings = replace(_SETTINGS, epochs=_PASSES / len(languages))
-        valid = None
-        if name == "more-en":  # with the further English dialogues, and the same ones held out
-            every, valid = hold_out(every, settings.seed)
-            every += read_examples(files(data, "en", "train", "train_extra"), purpose="train")[
-                len(every + valid) :
-            ]
-            settings = replace(settings, epochs=_PASSES - 2)
-        train_model(every, model, valid=valid, init=str(chat_model(data, runs)), settings=settings)
+        train, valid = hold_out(every, _SETTINGS.seed)
+        if has_extra:
+            english = read_examples(files(data, "en", "train", "train_extra"), purpose="train")
+            train += english[len(examples(data, "en", "en", "train")) :]
+        init = task_model(data, runs, start) if start else chat_model(data, runs)
+        train_model(train, model, valid=valid, init=str(init), settings=replace(_SETTINGS, epochs=epochs))
     return model
 
 

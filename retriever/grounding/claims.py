@@ -11,7 +11,7 @@ LONGEST_NAME = 8  # words or characters
 
 _QUOTED = re.compile(r"[《『「“]([^《》『』「」“”]{1,100})[》』」”]")
 _PLACE = re.compile(rf"(?:^|[，,那问 ])((?:(?![这那哪家个的你我他她它])[{HAN}]){{3,7}}[店馆厅锅楼坊屋院园])")
-_OPENS = re.compile(r"(?:^|[.!?:;…\n])[\s\"'“‘(]*$")
+_OPENS = re.compile(r"(?:^|(?<!Mr)(?<!Mrs)(?<!Ms)(?<!Dr)\.|[!?:;…\n])[\s\"'“‘(]*$")
 _NO_NAMES = frozenset(units_of("I OK Okay TV Mr Mrs Ms Miss Sir Madam AM PM God Hi").spelt.split())
 
 
