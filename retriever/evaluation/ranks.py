@@ -17,7 +17,7 @@ from retriever.evaluation.bm25 import Bm25
 from retriever.evaluation.candidates import CandidateSets
 from retriever.grounding.cues import Scene
 from retriever.models.checks import as_persona
-from retriever.models.model import Context, Conversation, Model
+from retriever.models.model import Context, Conversation, Model, blended
 from retriever.models.ranking import gold_rank
 from retriever.models.replies import EncodedReplies
 
@@ -33,7 +33,7 @@ class Outcome(NamedTuple):
 def among_candidates(model: Model, examples: Sequence[Example], sets: CandidateSets) -> Iterator[Outcome]:
     by_example = _scores(model, examples, sets)
     if model.partner:
-        by_example = list(map(model.blended, by_example, _scores(model.partner, examples, sets)))
+        by_example = list(map(blended, by_example, _scores(model.partner, examples, sets)))
     for rows, scores in zip(sets.rows, by_example, strict=True):
         best = rows[0] if (rank := gold_rank(scores[0], scores[1:])) == 1 else rows[1 + scores[1:].argmax()]
         yield Outcome(rank, sets.texts[best])

@@ -31,7 +31,6 @@ from retriever.models.replies import EncodedReplies
 from retriever.models.runtime import int8_runners
 from retriever.models.tokenizer import reads_chinese
 
-_SHIPPED_PARTNER_SHARE = 0.3  # chosen on held-out training dialogues
 _USUAL_STEP = 16
 _RERANKED_AT_ONCE = 256
 _MOST_WORD_PAIRS = 16_000_000  # that are compared at once; bounds the memory for long texts
@@ -86,7 +85,6 @@ class Model:
         self._skimmer = TextEncoder(tokenizer, skim, GROUND_TOKENS) if skim else None
         self.reads_chinese = reads_chinese(tokenizer)
         self.partner = Model.load(files.PRECISE_MODEL if precise is True else precise) if precise else None
-        self._partner_share = _SHIPPED_PARTNER_SHARE if precise is True else 0.5
 
     @classmethod
     def load(
@@ -142,11 +140,7 @@ class Model:
         if not self.partner:
             return scores
         others = self.partner.match(next(self.partner.read_all([conversation])), self.partner.encode(texts))
-        return self.blended(scores, others)
-
-    def blended(self, scores: Floats, partners: Floats) -> Floats:
-        blend: Floats = scores + self._partner_share * (partners - scores)
-        return blend
+        return blended(scores, others)
 
     def encode(self, replies: Sequence[str]) -> EncodedReplies:
         vectors, tokens, lengths = self.encoder.replies(replies)
@@ -207,6 +201,11 @@ class Model:
     def sample_queries(self) -> Floats:
         """Query vectors of dialogues from the model's training."""
         return load_file(self.artifact.path(files.QUERIES))["queries"].astype(np.float32)
+
+
+def blended(scores: Floats, partners: Floats) -> Floats:
+    blend: Floats = (scores + partners) / 2
+    return blend
 
 
 def _remember(slots: set[Slot]) -> dict[Slot, Memory]:

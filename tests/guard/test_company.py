@@ -94,11 +94,9 @@ def test_precise_scores_blend_two_models(starter_index, model):
     candidates = [reply.text for reply in replies]
     apart = [one.score(history, candidates, persona=persona) for one in (model, Model.load(PRECISE_MODEL))]
     assert apart[0] != pytest.approx(apart[1], abs=0.1)
-    assert [reply.score for reply in replies] == pytest.approx(
-        np.average(apart, axis=0, weights=[0.7, 0.3]), abs=1e-3
-    )
+    assert [reply.score for reply in replies] == pytest.approx(np.average(apart, axis=0), abs=1e-3)
     together = Model.load(precise=True).score(history, candidates, persona=persona)
-    assert together == pytest.approx(np.average(apart, axis=0, weights=[0.7, 0.3]), abs=1e-3)
+    assert together == pytest.approx(np.average(apart, axis=0), abs=1e-3)
 
 
 def test_the_commands_take_the_options(cli, starter_index):
