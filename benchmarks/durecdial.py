@@ -27,8 +27,6 @@ TASKS = (
     ("both", "zh", "en"),
     ("both", "en", "zh"),
     ("more-en", "en", "en"),
-    ("more-both", "en", "en"),
-    ("more-both", "zh", "zh"),
 )
 
 

@@ -19,7 +19,6 @@ LANGUAGES = ("en", "zh")
 class Recipe(NamedTuple):
     languages: tuple[str, ...]
     epochs: float
-    start: str | None = None  # another of these, or else the chat model
     has_extra: bool = False  # the further English dialogues
 
 
@@ -28,7 +27,6 @@ MODELS = {
     "zh": Recipe(("zh",), 6),
     "both": Recipe(LANGUAGES, 3),  # six passes over each reply too
     "more-en": Recipe(("en",), 4, has_extra=True),
-    "more-both": Recipe(LANGUAGES, 1.5, "both", has_extra=True),
 }
 _SETTINGS = Settings(batch_size=64, frozen=6)
 
@@ -63,13 +61,13 @@ def task_model(data: Path, runs: Path, name: str) -> Path:
         from retriever.training.machine import keep_freed_memory
 
         keep_freed_memory()
-        languages, epochs, start, has_extra = MODELS[name]
+        languages, epochs, has_extra = MODELS[name]
         every = [e for reply in languages for said in languages for e in examples(data, said, reply, "train")]
         train, valid = hold_out(every, _SETTINGS.seed)
         if has_extra:
             english = read_examples(files(data, "en", "train", "train_extra"), purpose="train")
             train += english[len(examples(data, "en", "en", "train")) :]
-        init = task_model(data, runs, start) if start else chat_model(data, runs)
+        init = chat_model(data, runs)
         train_model(train, model, valid=valid, init=str(init), settings=replace(_SETTINGS, epochs=epochs))
     return model
 
