@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 TRAIN ?= $(RETRIEVER_DATA)/convai2/train_both_original_no_cands.txt
 
-.PHONY: setup demo test lint model
+.PHONY: setup demo test lint gpu model
 
 setup: .venv/.installed
 
@@ -24,6 +24,13 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+# Run this again whenever `make setup` has installed anything: that brings faiss-cpu back.
+gpu: setup
+	$(BIN)/python -m pip install 'pip>=25.1'
+	$(BIN)/python -m pip uninstall --yes faiss-cpu faiss-gpu
+	$(BIN)/python -m pip install --group gpu
+	$(BIN)/pytest tests/indexes
 
 # Each step resumes where it was stopped, and a finished one is skipped.
 model: setup runs/partner/manifest.json runs/model/manifest.json runs/large/manifest.json

@@ -11,6 +11,8 @@ from corpora import workbook
 from corpora.errors import InputError
 
 MAX_LINE = 1_000_000
+MOST_PACKED = 300  # times; text shrinks about fivefold, and dialogues that repeat their history fiftyfold
+_ALWAYS_UNPACKED = 16 << 20
 _BLOCK_BYTES = 1 << 20
 _SAVE_AS_UTF8 = "If it is text, save it as UTF-8; if it is a spreadsheet, as .xlsx or CSV UTF-8."
 _SENTENCE_BREAK = re.compile(
@@ -91,13 +93,25 @@ def require_file(path: Path) -> None:
         raise InputError(f"{path} is a folder, pipe or device. Give an ordinary file.")
 
 
+def refuse_bomb(path: Path, packed: int, unpacked: int) -> None:
+    if unpacked > max(_ALWAYS_UNPACKED, MOST_PACKED * packed):
+        raise InputError(
+            f"{path} unpacks to more than {MOST_PACKED} times its size, as a decompression bomb does. "
+            "If you trust it, save it without compression."
+        )
+
+
 def byte_chunks(path: Path, size: int = _BLOCK_BYTES) -> Iterator[bytes]:
     """The decompressed bytes, ending with an empty chunk."""
     require_file(path)
     try:
-        with xopen(path, "rb", threads=0) as file:
+        with path.open("rb") as packed, xopen(packed, "rb", threads=0) as file:
+            unpacked = 0
             while data := file.read(size):
+                refuse_bomb(path, packed.tell(), unpacked := unpacked + len(data))
                 yield data
+    except InputError:
+        raise
     except PermissionError:
         raise InputError(f"{path} can't be read: permission denied. Check its permissions.") from None
     except Exception as error:  # each decompressor that xopen may pick has its own error class

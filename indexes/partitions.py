@@ -28,7 +28,7 @@ class Partitions:
         self._lists = faiss.extract_index_ivf(self.index)
 
     @classmethod
-    def build(cls, codes: Codes, queries: Floats) -> "Partitions":
+    def build(cls, codes: Codes, queries: Floats, *, on_gpu: bool = False) -> "Partitions":
         count, width = codes.values.shape
         lists = 2 ** round(np.log2(4 * np.sqrt(count)))
         rng = np.random.default_rng(0)
@@ -36,7 +36,7 @@ class Partitions:
         centre = sample.mean(axis=0)  # moves all of a query's scores alike
         axes = _scoring_axes(sample - centre, queries, rng)
         with progress("Partitioning", total=count, unit="rows") as bar:
-            inner = _trained_lists((sample - centre) @ axes, lists)
+            inner = _trained_lists((sample - centre) @ axes, lists, on_gpu)
             for start in range(0, count, _ADD_ROWS):
                 vectors = codes.vectors(slice(start, start + _ADD_ROWS))
                 inner.add((vectors - centre) @ axes)
@@ -98,9 +98,11 @@ def _scoring_axes(rows: Floats, queries: Floats, rng: np.random.Generator) -> Fl
     return np.asarray(kept @ rotation, np.float32)
 
 
-def _trained_lists(sample: Floats, lists: int) -> Any:
+def _trained_lists(sample: Floats, lists: int, on_gpu: bool) -> Any:
     width = sample.shape[1]
-    clusters = faiss.Kmeans(width, lists, niter=_ITERATIONS, spherical=True, min_points_per_centroid=1)
+    clusters = faiss.Kmeans(
+        width, lists, niter=_ITERATIONS, spherical=True, min_points_per_centroid=1, gpu=on_gpu
+    )
     clusters.train(sample)
     index = faiss.index_factory(width, f"IVF{lists},PQ{width // 2}x4fsr", faiss.METRIC_INNER_PRODUCT)
     # Codes hold what a row adds to its centroid. That is least with centroids at the rows' mean reach.

@@ -1,6 +1,6 @@
 """An immutable run of vectors, and the search over it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,6 +11,7 @@ from indexes.arrays import map_array
 from indexes.codes import Codes, Floats, Mask, Rows, best
 
 if TYPE_CHECKING:
+    from indexes.gpu import FaissScanner, TorchScanner
     from indexes.partitions import Partitions
 
 VALUES, SCALES, PARTITIONS = "vectors.i8", "scales.f32", "partitions.faiss"
@@ -19,6 +20,8 @@ MOST_ROWS_SCANNED = 20_000  # about a millisecond
 _SCANNED_SHARE = 1 / 16  # scanning this many rows costs as much as scanning every list's codes
 _BROAD = 4  # a filter is broad near a query if it lets through one in so many of the best rows
 _MOST_SCORES = 4_000_000  # held at once by a scan
+_MOST_FROM_GPU = 2048  # FAISS's limit
+_SPARE_FROM_GPU = 32  # rows, for those that half precision puts out of order
 
 
 class Effort(NamedTuple):
@@ -68,6 +71,7 @@ class Segment:
     partitions: "Partitions | None" = None
     effort: Effort | None = None
     tuning: dict[str, Any] = field(default_factory=dict)  # the record of its partitions
+    scanner: "FaissScanner | TorchScanner | None" = None
 
     @classmethod
     def load(cls, artifact: Artifact, info: dict[str, Any]) -> "Segment":
@@ -81,6 +85,11 @@ class Segment:
         partitions = Partitions.load(artifact.path(f"{name}/{PARTITIONS}"))
         return cls(codes, partitions, Effort(search["probes"], search["depth"]), search)
 
+    def copy_to_gpu(self) -> None:
+        from indexes.gpu import open_scanner  # brings in torch
+
+        self.scanner = self.scanner or open_scanner(self.codes)
+
     def __len__(self) -> int:
         return len(self.codes.scales)
 
@@ -89,6 +98,8 @@ class Segment:
     ) -> list[Found]:
         """For each query, the `count` rows (or all, if there are fewer) with the highest inner product."""
         size = len(among.rows) if among else len(self)
+        if self.scanner and not among and count + _SPARE_FROM_GPU <= min(size, _MOST_FROM_GPU):
+            return self._rescored(queries, self.scanner.nearest(queries, count + _SPARE_FROM_GPU), count)
         is_narrow = among and size <= max(MOST_ROWS_SCANNED, _SCANNED_SHARE * len(self))
         if exact or is_narrow or count >= size or not self.effort:
             return self._scan(queries, count, among)
@@ -98,7 +109,7 @@ class Segment:
 
     def _search_among(self, query: Floats, count: int, among: Subset) -> Found:
         if _BROAD * len(among.rows) >= len(self):
-            (found,) = self._probe(query, _BROAD * count)
+            (found,) = self.search(query, _BROAD * count)
             if len(inside := np.flatnonzero(among.mask[found.rows])[:count]) == count:
                 return Found(found.rows[inside], found.scores[inside])
         return self._probe(query, count, among)[0]
@@ -108,12 +119,16 @@ class Segment:
         assert self.partitions and self.effort
         depth = max(self.effort.depth, count + count // 2)
         probes, allowed = (self.partitions.lists, among.mask) if among else (self.effort.probes, None)
-        candidates = map(np.sort, self.partitions.search(queries, depth, probes, allowed))
+        return self._rescored(queries, self.partitions.search(queries, depth, probes, allowed), count, among)
+
+    def _rescored(
+        self, queries: Floats, candidates: Iterable[Rows], count: int, among: Subset | None = None
+    ) -> list[Found]:
         return [
             Found.best_of(rows, self.codes.score(query, rows), count)
             if len(rows) >= count
             else self._scan(query[None], count, among)[0]
-            for query, rows in zip(queries, candidates, strict=True)
+            for query, rows in zip(queries, map(np.sort, candidates), strict=True)
         ]
 
     def _scan(self, queries: Floats, count: int, among: Subset | None) -> list[Found]:

@@ -33,8 +33,8 @@ class SegmentWriter:
     Copies come first, then new vectors.
     """
 
-    def __init__(self, draft: Draft, name: str, queries: Floats) -> None:
-        self._draft, self._name, self._queries = draft, name, queries
+    def __init__(self, draft: Draft, name: str, queries: Floats, *, on_gpu: bool = False) -> None:
+        self._draft, self._name, self._queries, self._on_gpu = draft, name, queries, on_gpu
         self._unranked: list[tuple[Floats, int]] = []
         self._values, self._scales = draft.path(f"{name}/{VALUES}"), draft.path(f"{name}/{SCALES}")
         self._copies: list[tuple[Segment, Mask]] = []
@@ -93,7 +93,8 @@ class SegmentWriter:
         for start in range(0, self._copied_rows, _COPIED_AT_ONCE):
             copied = slice(start, min(start + _COPIED_AT_ONCE, self._copied_rows))
             self._truth.add(codes.vectors(copied), start)
-        queries, truth, partitions = self._queries, self._truth.rows, Partitions.build(codes, self._queries)
+        queries, truth = self._queries, self._truth.rows
+        partitions = Partitions.build(codes, queries, on_gpu=self._on_gpu)
         segment = Segment(codes, partitions)
         # Copied rows are known only rounded, which hides the misses that rounding causes: up to half of them.
         segment.effort = tune(

@@ -14,7 +14,22 @@ from retriever.cli import main
 from retriever.models.files import DEMO_CATALOG, STARTER_REPLIES
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.register_profile("long", deadline=None, max_examples=1000, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not pytest.importorskip("torch").cuda.is_available():
+        pytest.skip("needs a CUDA device")
+
+
+@pytest.fixture(params=["stand-in", pytest.param("real", marks=pytest.mark.gpu)])
+def gpu(request, monkeypatch):
+    """The stand-in takes every path of `--device cuda`, with torch's CPU as the device."""
+    if request.param == "stand-in":
+        torch = pytest.importorskip("torch")
+        monkeypatch.setattr("indexes.device.require_gpu", lambda: torch.device("cpu"))
+    return request.param
 
 
 @pytest.fixture(scope="session")

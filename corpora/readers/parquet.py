@@ -10,9 +10,10 @@ import pyarrow.parquet as pq
 from corpora.errors import InputError
 from corpora.layouts.registry import read_records
 from corpora.source import Source
+from corpora.text import refuse_bomb
 
 _MAGIC = b"PAR1\x15"
-_BATCH_ROWS = 10_000
+_BATCH_ROWS = 256  # few, since a batch is unpacked before it is measured
 
 
 def recognises(source: Source) -> bool:
@@ -36,7 +37,9 @@ def _rows(source: Source) -> Iterator[dict[str, Any]]:
         with pq.ParquetFile(source.path, pre_buffer=False, buffer_size=1 << 20) as file:
             # pandas stores its row numbers under this name; as metadata they would hide duplicates.
             columns = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+            packed, unpacked = source.path.stat().st_size, 0
             for batch in file.iter_batches(_BATCH_ROWS, columns=columns):
+                refuse_bomb(source.path, packed, unpacked := unpacked + batch.get_total_buffer_size())
                 yield from batch.to_pylist()
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise InputError(

@@ -17,6 +17,7 @@ from retriever.cli.options import (
     Language,
     MinConfidence,
     Mined,
+    OnDevice,
     Persona,
     PersonaFile,
     Precise,
@@ -54,6 +55,7 @@ def chat(
     speak_persona: SpeakPersona = False,
     precise: Precise = False,
     precise_model: PreciseModel = None,
+    device: OnDevice = "cpu",
     guard: Guard = True,
     temperature: Temperature = 0.0,
     seed: Seed = None,
@@ -83,7 +85,7 @@ def chat(
         min_confidence=min_confidence,
         fallback=fallback,
     )
-    engine = Engine.load(index, precise=precise_from(precise, precise_model))
+    engine = Engine.load(index, precise=precise_from(precise, precise_model), device=device)
     anything = replace(
         query, goals=None, knowledge=None, speak_persona=False, guard=False, min_confidence=0, fallback=None
     )

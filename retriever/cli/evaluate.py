@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from corpora.errors import InputError
-from retriever.cli.options import Format, Json, ModelPath, Precise, PreciseModel, precise_from
+from retriever.cli.options import Format, Json, ModelPath, OnDevice, Precise, PreciseModel, precise_from
 from retriever.cli.output import show
 
 
@@ -31,6 +31,7 @@ def evaluate(
     raw: Annotated[bool, Option("--raw", help="Run in float32, with no re-ranking.")] = False,
     precise: Precise = False,
     precise_model: PreciseModel = None,
+    device: OnDevice = "cpu",
     guard: Annotated[
         bool, Option(help="With --index: choose as the engine does, not by score alone.")
     ] = True,
@@ -60,6 +61,7 @@ def evaluate(
         "float32": raw,
         "rerank": not raw,
         "precise": precise_from(precise, precise_model),
+        "device": device,
     }
     scorer = Engine.load(index, **options) if index else Model.load(model, **options)
     report = evaluate(

@@ -3,7 +3,17 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from retriever.cli.options import Catalog, Format, Json, ModelPath, Output, Personas, Ray, TextColumn
+from retriever.cli.options import (
+    Catalog,
+    Format,
+    Json,
+    ModelPath,
+    OnDevice,
+    Output,
+    Personas,
+    Ray,
+    TextColumn,
+)
 from retriever.cli.output import show
 from retriever.engine.limits import RECALL_TARGET
 
@@ -28,6 +38,7 @@ def index(
         Option("--frames", help="Add shipped lines with blanks, which state any fact and open any goal."),
     ] = False,
     ray: Ray = None,
+    device: OnDevice = "cpu",
     format: Format = None,
     as_json: Json = False,
 ) -> None:
@@ -47,6 +58,7 @@ def index(
         screen=screen,
         frames=frames,
         ray=ray,
+        device=device,
     )
     items = {"items": record["catalog"]["items"]} if "catalog" in record else {}
     show(

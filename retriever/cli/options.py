@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from corpora.errors import InputError
 from corpora.formats import FORMATS, SPLITS
+from retriever.models.config import Device
 
 Data = Annotated[
     list[Path], Argument(metavar="DATA...", help="Corpus folders, or files that `ingest` reads.")
@@ -69,6 +70,7 @@ Precise = Annotated[
     bool, Option("--precise", help="A second model re-ranks too: slower, and more often right.")
 ]
 PreciseModel = Annotated[Path | None, Option(metavar="MODEL", help="As --precise, with a model of your own.")]
+OnDevice = Annotated[Device, Option("--device", help="`cuda` encodes and searches on the GPU.")]
 Guard = Annotated[
     bool, Option(help="Leave out replies that contradict the persona, and put echoes and duplicates last.")
 ]

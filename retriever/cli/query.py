@@ -17,6 +17,7 @@ from retriever.cli.options import (
     Language,
     MinConfidence,
     Mined,
+    OnDevice,
     Persona,
     PersonaFile,
     Precise,
@@ -61,6 +62,7 @@ def query(
     speak_persona: SpeakPersona = False,
     precise: Precise = False,
     precise_model: PreciseModel = None,
+    device: OnDevice = "cpu",
     guard: Guard = True,
     temperature: Temperature = 0.0,
     seed: Seed = None,
@@ -72,7 +74,7 @@ def query(
     from retriever import Engine
 
     sentences = persona_from(persona, persona_file, corpus, author)
-    replies = Engine.load(index, precise=precise_from(precise, precise_model)).reply(
+    replies = Engine.load(index, precise=precise_from(precise, precise_model), device=device).reply(
         turns,
         persona=sentences,
         k=k,

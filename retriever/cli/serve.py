@@ -6,6 +6,7 @@ from retriever.cli.options import (
     Fallback,
     Index,
     MinConfidence,
+    OnDevice,
     Precise,
     PreciseModel,
     SpeakPersona,
@@ -30,6 +31,7 @@ def serve(
     speak_persona: SpeakPersona = False,
     precise: Precise = False,
     precise_model: PreciseModel = None,
+    device: OnDevice = "cpu",
     min_confidence: MinConfidence = 0.0,
     fallback: Fallback = None,
 ) -> None:
@@ -46,6 +48,7 @@ def serve(
         allowed_hosts=tuple(allow_host or ()),
         cors_origins=tuple(cors or ()),
         precise=precise_from(precise, precise_model),
+        device=device,
         voice=Voice(speak_persona, min_confidence, fallback),
     )
     run(settings)

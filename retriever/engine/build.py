@@ -21,7 +21,8 @@ from retriever.engine.screening import Screening, readable
 from retriever.engine.shipped_lines import with_frames, with_shop_lines
 from retriever.items.catalog import catalog_columns
 from retriever.items.stocking import write_catalog
-from retriever.models.files import copy_compact
+from retriever.models.config import Device
+from retriever.models.files import copy_compact, open_model
 from retriever.models.model import Model
 from retriever.recommendation.build import copy_recommender
 
@@ -40,18 +41,21 @@ def build_index(
     screen: bool = True,
     frames: bool = False,
     ray: str | None = None,
+    device: Device = "cpu",
 ) -> dict[str, Any]:
     """Index reply banks, or the responses of dialogues, and return what the manifest records."""
     if not 0 < recall <= 1:
         raise InputError(f"The recall target is {recall}. Give a share above 0 and up to 1.")
     if recommender and (catalog or model):
         raise InputError("A recommender brings its own catalogue and model. Leave out --catalog and --model.")
+    if ray and device != "cpu":
+        raise InputError("A Ray cluster encodes on its CPUs. Leave out --ray or --device.")
     needs_bank = paths or not (catalog or recommender or frames)
     turns = read_turns(paths, format=format, text_column=text_column, personas=False) if needs_bank else None
     listing = read_catalog(catalog) if catalog else None
     trained = open_artifact(recommender, "recommender") if recommender else None
     characters = read_characters(personas) if personas else {}
-    loaded = Model(trained) if trained else Model.load(model)
+    loaded = Model(trained or open_model(model), device=device)
     with write_artifact(output, "index") as draft, open_workers(1, ray) as workers:
         copy_compact(loaded.artifact, draft)
         save_personas(draft, characters)

@@ -8,6 +8,7 @@ from retriever.engine.bank import Bank
 from retriever.engine.live import LiveIndex
 from retriever.engine.queries import Answer, Query, Reply
 from retriever.models.checks import Goals, Knowledge, as_texts
+from retriever.models.config import Device
 from retriever.models.model import Model, Precise
 from retriever.recommendation.recommender import Recommender
 
@@ -22,10 +23,16 @@ class Engine:
 
     @classmethod
     def load(
-        cls, path: str | Path, *, float32: bool = False, rerank: bool = True, precise: Precise = False
+        cls,
+        path: str | Path,
+        *,
+        float32: bool = False,
+        rerank: bool = True,
+        precise: Precise = False,
+        device: Device = "cpu",
     ) -> "Engine":
         """Open a folder made by `retriever index`. The options are those of `Model.load`."""
-        return cls(LiveIndex(Path(path), float32=float32, rerank=rerank, precise=precise))
+        return cls(LiveIndex(Path(path), float32=float32, rerank=rerank, precise=precise, device=device))
 
     @property
     def model(self) -> Model:

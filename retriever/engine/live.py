@@ -54,6 +54,9 @@ class LiveIndex:
         if earlier and earlier.bank.index.files_in(files.FOLDER) != index.files_in(files.FOLDER):
             earlier = None
         model = earlier.model if earlier else Model(index, **self._model_options)
+        if model.device == "cuda":
+            for part in bank.parts:
+                part.segment.copy_to_gpu()
         if "catalog" not in index.info:
             return Snapshot(model, bank)
         return Snapshot(

@@ -67,7 +67,7 @@ def write_part(
 class _PartWriter:
     def __init__(self, draft: Draft, name: str, model: Model, files: ExitStack) -> None:
         self._draft, self._name, self._encoder = draft, name, model.encoder
-        self._vectors = SegmentWriter(draft, name, model.sample_queries()[::2])
+        self._vectors = SegmentWriter(draft, name, model.sample_queries()[::2], on_gpu=model.device == "cuda")
         self._token_type = "<u2" if model.encoder.vocabulary <= 2**16 else "<u4"
         file = files.enter_context(self._path(ROWS).open("wb"))
         self._table = files.enter_context(pa.ipc.new_file(file, ROW_SCHEMA))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Arch = Literal["bi", "memory", "full"]
+Device = Literal["cpu", "cuda"]
 EncoderKind = Literal["pretrained", "bow", "lstm", "transformer"]
 
 BASE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"

@@ -13,10 +13,11 @@ from tokenizers import Tokenizer
 from corpora.cores import spread
 from corpora.repeats import MOST_CHARACTERS
 from indexes.codes import Floats, Rows
+from retriever.models.config import Device
 from retriever.models.runtime import Runner
 from retriever.models.tokenizer import tokenize
 
-_BATCH_TOKENS = 256  # keeps a batch's activations in the core's cache
+_BATCH_TOKENS = {"cpu": 256, "cuda": 16_384}  # on a CPU, a batch's activations stay in the core's cache
 _CACHE_BYTES = 64 << 20
 
 
@@ -30,8 +31,11 @@ class Memory(NamedTuple):
 
 
 class TextEncoder:
-    def __init__(self, tokenizer: Tokenizer, run: Runner, most_tokens: int | None = None) -> None:
+    def __init__(
+        self, tokenizer: Tokenizer, run: Runner, most_tokens: int | None = None, *, device: Device = "cpu"
+    ) -> None:
         self.tokenizer, self._run, self._most_tokens = tokenizer, run, most_tokens
+        self._batch_tokens = _BATCH_TOKENS[device]
         self.vocabulary = tokenizer.get_vocab_size()
         self._cache: LRUCache[str, Memory] = LRUCache(
             _CACHE_BYTES, lambda memory: sum(a.nbytes for a in memory)
@@ -73,7 +77,7 @@ class TextEncoder:
         def run(rows: list[int]) -> tuple[list[int], Sequence[NDArray[Any]]]:
             return rows, self._run(np.array([token_ids[row] for row in rows], np.int64))
 
-        return spread(run, of_one_length(token_ids, _BATCH_TOKENS))
+        return spread(run, of_one_length(token_ids, self._batch_tokens))
 
 
 def of_one_length(token_ids: Sequence[Sequence[int]], most_tokens: int) -> list[list[int]]:

@@ -5,18 +5,19 @@ from functools import cached_property
 from itertools import chain
 from math import ceil
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
 from corpora.artifacts import Artifact
+from corpora.errors import InputError
 from indexes.codes import Codes, Floats, Rows
 from retriever.grounding.cues import Scene
 from retriever.models import files
 from retriever.models.checks import Goals, Knowledge, as_persona, as_scene, as_texts, refuse_chinese
-from retriever.models.config import NetworkConfig
+from retriever.models.config import Device, NetworkConfig
 from retriever.models.encoding import Memory, TextEncoder
 from retriever.models.inputs import (
     GROUND_TOKENS,
@@ -28,7 +29,7 @@ from retriever.models.inputs import (
     word_counts,
 )
 from retriever.models.replies import EncodedReplies
-from retriever.models.runtime import int8_runners
+from retriever.models.runtime import Runner, int8_runners
 from retriever.models.tokenizer import reads_chinese
 
 _USUAL_STEP = 16
@@ -67,24 +68,29 @@ class Model:
     """Scores replies for a conversation and a persona. Threads may share one."""
 
     def __init__(
-        self, artifact: Artifact, *, float32: bool = False, rerank: bool = True, precise: Precise = False
+        self,
+        artifact: Artifact,
+        *,
+        float32: bool = False,
+        rerank: bool = True,
+        precise: Precise = False,
+        device: Device = "cpu",
     ) -> None:
-        self.artifact = artifact
+        if device not in get_args(Device):
+            raise InputError(f"The device is {device!r}. Give 'cpu' or 'cuda'.")
+        self.artifact, self.device = artifact, device
         self.config = NetworkConfig(**artifact.info["network"])
         self.reranks = rerank and self.config.reranks
-        if float32:
-            from retriever.models.float32 import float_runners  # brings in torch
-
-            self._run = float_runners(artifact)
-        else:
-            self._run = int8_runners(artifact)
+        self._run = _runners(artifact, float32, device)
         tokenizer = Tokenizer.from_file(str(artifact.path(files.TOKENIZER)))
-        self.encoder = TextEncoder(tokenizer, self._run["encode"])
+        self.encoder = TextEncoder(tokenizer, self._run["encode"], device=device)
         light, skim = self._run.get("encode-persona"), self._run.get("skim")
         self._persona_encoder = TextEncoder(tokenizer, light) if light else self.encoder
         self._skimmer = TextEncoder(tokenizer, skim, GROUND_TOKENS) if skim else None
         self.reads_chinese = reads_chinese(tokenizer)
-        self.partner = Model.load(files.PRECISE_MODEL if precise is True else precise) if precise else None
+        self.partner = None
+        if precise:
+            self.partner = Model.load(files.PRECISE_MODEL if precise is True else precise, device=device)
 
     @classmethod
     def load(
@@ -94,14 +100,16 @@ class Model:
         float32: bool = False,
         rerank: bool = True,
         precise: Precise = False,
+        device: Device = "cpu",
     ) -> "Model":
         """Load a model folder, the model inside an index or, without a path, the shipped one.
 
         `float32` runs the network in torch, not as its int8 export.
         `rerank=False` stops at the inner product.
         `precise` has a second model read the candidates too: the shipped one, or that in a folder.
+        `device="cuda"` encodes text on the GPU.
         """
-        return cls(files.open_model(path), float32=float32, rerank=rerank, precise=precise)
+        return cls(files.open_model(path), float32=float32, rerank=rerank, precise=precise, device=device)
 
     def score(
         self,
@@ -201,6 +209,16 @@ class Model:
     def sample_queries(self) -> Floats:
         """Query vectors of dialogues from the model's training."""
         return load_file(self.artifact.path(files.QUERIES))["queries"].astype(np.float32)
+
+
+def _runners(artifact: Artifact, float32: bool, device: Device) -> dict[str, Runner]:
+    if not float32 and device == "cpu":
+        return int8_runners(artifact)
+    from retriever.models.float32 import float_runners  # brings in torch
+
+    runners = float_runners(artifact, device)
+    # The other stages are too small to be worth a GPU's launches.
+    return runners if float32 else int8_runners(artifact) | {"encode": runners["encode"]}
 
 
 def blended(scores: Floats, partners: Floats) -> Floats:

@@ -35,7 +35,7 @@ _WATCH_SECONDS = 0.25
 
 
 def create_app(settings: Settings) -> ASGIApp:
-    engine = Engine.load(settings.index, precise=settings.precise)
+    engine = Engine.load(settings.index, precise=settings.precise, device=settings.device)
     engine.answer([Query(["Hello"], **settings.voice._asdict())])  # checks those, and warms up
     batcher = Batcher(engine, max(1, core_count() // settings.workers))
 

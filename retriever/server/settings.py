@@ -7,6 +7,7 @@ from ipaddress import ip_address
 from typing import NamedTuple
 
 from corpora.errors import InputError
+from retriever.models.config import Device
 
 KEY_VARIABLE = "RETRIEVER_API_KEY"
 SHARED_METRICS = "PROMETHEUS_MULTIPROC_DIR"  # the variable that names the workers' folder of metrics
@@ -30,6 +31,7 @@ class Settings:
     allowed_hosts: tuple[str, ...] = ()
     cors_origins: tuple[str, ...] = ()
     precise: bool | str = False
+    device: Device = "cpu"
     voice: Voice = Voice()  # noqa: RUF009 (it is a tuple)
 
     @property

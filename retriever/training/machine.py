@@ -7,13 +7,14 @@ from typing import Literal
 import torch
 
 from corpora.errors import InputError
+from indexes.device import require_gpu
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 def choose_device(wanted: str, processes: int = 1) -> str:
-    if wanted == "cuda" and not torch.cuda.is_available():
-        raise InputError("torch finds no CUDA device. Install a CUDA build of torch, or use --device cpu.")
+    if wanted == "cuda":
+        require_gpu()
     if wanted == "cpu" or not torch.cuda.is_available():
         return "cpu"
     if processes > (count := torch.cuda.device_count()):

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest, rankdata
+from sklearn.metrics import label_ranking_average_precision_score
 
 from retriever.evaluation.metrics import interval, summarise
 from retriever.models.ranking import gold_rank
@@ -17,6 +18,16 @@ def test_ties_count_against_the_gold_reply(values):
 def test_a_score_that_is_no_number_never_wins():
     assert gold_rank(np.nan, np.zeros(3)) == 4
     assert gold_rank(1.0, np.array([np.nan, 0])) == 2
+
+
+@given(st.lists(st.lists(st.integers(0, 9), min_size=12, max_size=12), min_size=1, max_size=20))
+def test_mrr_is_that_of_scikit_learn(rows):
+    scores = np.array(rows, np.float32)
+    figures = summarise([gold_rank(row[0], row[1:]) for row in scores], range(len(rows)))
+    is_gold = np.broadcast_to(np.arange(12) == 0, scores.shape)
+    assert figures["mrr"] == pytest.approx(label_ranking_average_precision_score(is_gold, scores), abs=1e-4)
+    assert figures["hits@1"] <= figures["hits@5"] <= figures["hits@10"]
+    assert all(low <= figures[name] <= high for name, (low, high) in figures["intervals"].items())
 
 
 def test_hits_and_mrr():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import faiss
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 from corpora.artifacts import open_artifact
 from corpora.drafts import write_artifact
 from indexes.codes import Codes, best
+from indexes.gpu import FaissScanner, TorchScanner
 from indexes.segment import MOST_ROWS_SCANNED, Segment, Subset
 from indexes.writer import SegmentWriter
 
@@ -117,6 +120,25 @@ def test_a_copy_without_some_rows_is_searched_as_well(tmp_path, large, dropped, 
     assert ("tuned_rows" in record["search"]) == is_inherited
     assert copy.partitions.index.ntotal == len(copy) == keep.sum()
     assert recall(copy, vectors[keep], queries(300, seed=4)) >= 0.93
+
+
+@pytest.mark.parametrize("kind", [FaissScanner, TorchScanner])
+def test_a_gpu_finds_what_an_exact_scan_does(large, gpu, kind, monkeypatch):
+    if kind is FaissScanner and gpu == "stand-in":
+        monkeypatch.setattr("indexes.gpu._on_gpu", lambda index: index)
+    elif kind is FaissScanner and not faiss.get_num_gpus():
+        pytest.skip("needs faiss-gpu: run `make gpu`")
+    segment, asked = large[1], queries(20, seed=9)
+    on_gpu = replace(segment, scanner=kind(segment.codes))
+    for count in (10, 2016):
+        for found, exact in zip(
+            on_gpu.search(asked, count), segment.search(asked, count, exact=True), strict=True
+        ):
+            assert found.scores == pytest.approx(exact.scores, abs=1e-6)
+    # Past FAISS's limit, and with a filter.
+    assert len(on_gpu.search(asked[:1], 3000)[0].rows) == 3000
+    mask = np.arange(len(segment)) % 10 > 0
+    assert all(mask[found.rows].all() for found in on_gpu.search(asked, 10, among=Subset.of(mask)))
 
 
 def test_a_target_out_of_reach_gives_an_exact_scan(tmp_path, large):

@@ -1,9 +1,13 @@
 import polars as pl
 import pytest
 import spacy
+from hypothesis import given
+from hypothesis import strategies as st
 
 from persona import rules, tagger
 from persona.sample import sample_sentences
+
+ENGLISH = spacy.blank("en")
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +42,13 @@ def test_each_rule_at_its_edge(by_spacy):
         "A.I. is very big.",
     ]
     assert passing(good + bad) == set(good) == by_spacy(good + bad)
+
+
+@given(st.lists(st.sampled_from("I my She Myra cats big have don't I'm it's , ! ?".split()), max_size=24))
+def test_length_and_person_are_counted_as_spacy_does(words):
+    tokens = [token.lower_ for token in ENGLISH(" ".join(words))]
+    passes = len(rules.in_first_person(pl.DataFrame({"sentence": [" ".join(words)]})))
+    assert passes == (4 <= len(tokens) <= 20 and bool({"i", "my"} & set(tokens)))
 
 
 def test_only_unsettled_sentences_reach_the_tagger(monkeypatch):
