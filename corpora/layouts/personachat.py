@@ -8,6 +8,7 @@ from corpora.layouts.fields import (
     list_field,
     persona_field,
     records_field,
+    required,
     split_field,
     text_field,
     wrong_type,
@@ -38,7 +39,7 @@ def from_hugging_face(record: Record) -> Dialogue:
 
 def from_xpersona(record: Record) -> Dialogue:
     """Pairs of the partner's turn and the response."""
-    dialogue, pairs = Dialogue(split_field(record)), record["dialogue"]
+    dialogue, pairs = Dialogue(split_field(record)), required(record, "dialogue")
     persona = list(map(unspaced, persona_field(record) or ())) or None
     if not isinstance(pairs, list) or not pairs:
         raise wrong_type("dialogue", pairs, "a list of pairs of turns")

@@ -12,7 +12,7 @@ _MENTION = re.compile(r"@(\d+)")
 
 def to_dialogue(record: Record) -> Dialogue:
     """The respondent recommends. A speaker's consecutive messages are one turn."""
-    titles = record["moviementions"] or {}  # a dialogue without movies has an empty list
+    titles = required(record, "moviementions") or {}  # a dialogue without movies has an empty list
     if not isinstance(titles, dict) or not all(isinstance(title, str | None) for title in titles.values()):
         raise wrong_type("movieMentions", titles, "an object from ids to titles")
     titles = {key: " ".join(html.unescape(title).split()) for key, title in titles.items() if title}

@@ -10,7 +10,7 @@ _SPEAKERS = {"recommender": SELF, "seeker": PARTNER}
 
 
 def to_dialogue(record: Record) -> Dialogue:
-    movies = record["mentionmovies"] or {}
+    movies = required(record, "mentionmovies") or {}
     if not isinstance(movies, dict) or not all(
         isinstance(movie, list) and len(movie) == 2 for movie in movies.values()
     ):

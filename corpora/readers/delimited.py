@@ -76,7 +76,7 @@ def _records(source: Source, header: _Header) -> Iterator[tuple[int, dict[str, s
                 raise source.error(f"line {header.line}", repeated(names[first]))
         record = dict(zip(names, cells, strict=False))
         if unnamed:
-            del record[""]
+            record.pop("", None)  # a row may stop short of the last separators
             record |= {f"column {at + 1}": cells[at] for at in unnamed if at < len(cells) and cells[at]}
         is_empty = False
         yield line, record

@@ -43,6 +43,7 @@ def test_ingest_index_info_query(cli, write, tmp_path):
     assert "kind: index\n" in cli("info", index).out
     first, second = cli("query", index, "Do you have pets?", "--json").json["replies"]
     assert 0 < first.pop("confidence") <= 1 and first.pop("source") == "bank"
+    assert [first.pop(name) for name in ("fact", "goal", "profile")] == [None] * 3
     assert first == {"id": "a", "text": "I have a cat.", "score": first["score"], "items": [], "metadata": {}}
     assert first["score"] > second["score"]
 

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 import torch
@@ -30,13 +32,14 @@ def test_eval_agrees(cli, gpu, write, starter_replies):
     assert on_gpu == pytest.approx(on_cpu, abs=0.03)
 
 
-def test_changes_reach_the_gpu(gpu, town_copy):
-    engine, line = Engine.load(town_copy, device="cuda"), "Yes, I keep a pet cat called Ember."
+def test_changes_reach_the_gpu(gpu, starter_index, tmp_path):
+    engine = Engine.load(shutil.copytree(starter_index, tmp_path / "index"), device="cuda")
+    line = "Yes, I keep a pet llama called Ember."
     engine.add([line])
     assert all(part.segment.scanner for part in engine.bank.parts)
-    assert engine.reply(["Do you keep a pet cat?"], k=1)[0].text == line
+    assert engine.reply(["Do you keep a pet llama?"], k=1)[0].text == line
     engine.remove(texts=[line])
-    assert engine.reply(["Do you keep a pet cat?"], k=1)[0].text != line
+    assert engine.reply(["Do you keep a pet llama?"], k=1)[0].text != line
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without CUDA")

@@ -57,7 +57,7 @@ RECORDS = {
     "exchange": (
         dialogues,
         {"persona": ["I ski."], "history": ["Hi"], "response": "18.", "candidates": ["No"], "split": "train"}
-        | {"goals": ["Answer(Wok)"], "knowledge": [["Wok", "price", "18"]], "goal": 1, "profile": {"age": 3}},
+        | {"goals": ["Answer(Wok)"], "knowledge": [["Wok", "price", "18"]], "goal": 1, "profile": ["Ann"]},
     ),
     "messages": (
         dialogues,

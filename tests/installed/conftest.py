@@ -38,10 +38,11 @@ def repository(tmp_path_factory):
 def installed(folder, requirement):
     """Its variables. It borrows the dependencies from this environment, but not the editable package."""
     venv.create(folder, symlinks=True)
-    run(sys.executable, "-m", "pip", "--python", folder / "bin/python", "install", "--no-deps", requirement)
+    variables = os.environ | {"PATH": f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}", "PYTHONPATH": ""}
+    pip = (sys.executable, "-m", "pip", "--python", folder / "bin/python")
+    run(*pip, "install", "--no-deps", requirement, env=variables, cwd=folder)
     packages = Path(sysconfig.get_path("purelib", vars={"base": folder}))
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-    variables = os.environ | {"PATH": f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}", "PYTHONPATH": ""}
     place = run("python", "-c", "import retriever; print(retriever.__file__)", env=variables, cwd=folder)
     assert Path(place).is_relative_to(packages)
     return variables

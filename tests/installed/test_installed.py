@@ -16,7 +16,7 @@ def follow(terminal, page):
     printed, count = "", 0
     for before, kind, block in re.findall(r"(.*)\n\n```(\w+)\n((?s:.*?))```", page.read_text("utf-8")):
         if kind == "csv":
-            (terminal.folder / re.findall(r"`(\S+)`:$", before)[0]).write_text(block)
+            (terminal.folder / re.findall(r"`(\S+\.csv)`", before)[0]).write_text(block)
         elif kind == "text":
             assert block.strip() in printed
         lines = {"sh": block.splitlines(), "python": [f"python -c {shlex.quote(block)}"]}.get(kind, [])

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from retriever import InputError, Model
-from retriever.models.encoding import TextEncoder
 from retriever.models.files import DEFAULT_MODEL
 
 HISTORY = ["Hi, how are you?", "I'm fine, thanks!", "Do you have any pets?"]
@@ -66,8 +65,7 @@ def test_a_turn_encodes_only_what_is_new():
         encoded.extend(token_ids)
         return run(token_ids)
 
-    run = model._run["encode"]
-    model.encoder = TextEncoder(model.encoder.tokenizer, counting)
+    run, model.encoder._run = model.encoder._run, counting
     model.read(HISTORY[:2], ["I have a cat.", "I have a cat."])
     assert len(encoded) == 3
     model.read(HISTORY, ["I have a cat."])
@@ -82,7 +80,7 @@ def test_threads_may_share_a_model(model, starter_replies):
     np.testing.assert_allclose(scores, expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("history", [[], [""], ["word " * 200_000], ["你好 🐈 \x00"], ["Hi."] * 500])
+@pytest.mark.parametrize("history", [[], [""], ["word " * 200_000], ["Привет 🐈 \x00"], ["Hi."] * 500])
 def test_odd_histories_are_scored(model, history):
     assert np.isfinite(model.score(history, [*PETS, ""])).all()
 
