@@ -33,17 +33,17 @@ class Finished(NamedTuple):
     output: str
 
 
-def run_python(*arguments: object) -> Finished:
+def run_python(*arguments: object, typed: str = "") -> Finished:
     command = [sys.executable, "-c", _MEASURED, sys.executable, *map(str, arguments)]
     started = time.perf_counter()
-    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    output = subprocess.run(command, input=typed, check=True, stdout=subprocess.PIPE, text=True).stdout
     seconds = time.perf_counter() - started
     output, _, peak = output.rstrip().rpartition("\n")
     return Finished(seconds, round(int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e6), output)
 
 
-def run_retriever(*arguments: object) -> Finished:
-    return run_python("-m", "retriever", *arguments)
+def run_retriever(*arguments: object, typed: str = "") -> Finished:
+    return run_python("-m", "retriever", *arguments, typed=typed)
 
 
 def retriever_command(*arguments: object) -> list[str]:

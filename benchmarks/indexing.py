@@ -34,7 +34,7 @@ def main(data: Data, output: Path = Path("runs/million"), sample: int = 10_000) 
     report("retriever", seconds=run.seconds, peak_mb=run.peak_mb, disk_mb=round(size / 1e6), **record)
 
     texts = random.Random(0).sample(pl.concat(read_turns([data / REPLIES]))["text"].to_list(), sample)
-    for dtype in (torch.float32, torch.bfloat16):
+    for dtype in peer.DTYPES:
         batch_size = min(_BATCH_SIZES, key=lambda size: peer_seconds(texts[: sample // 4], dtype, size))
         seconds = peer_seconds(texts, dtype, batch_size) * record["replies"] / sample
         report(

@@ -20,7 +20,10 @@ from corpora.example import Example
 from retriever.evaluation.candidates import CandidateSets
 from retriever.models.config import BASE_ENCODER
 from retriever.models.ranking import gold_rank
+from retriever.training.machine import choose_precision
 
+# Without the instructions for it, bfloat16 is many times slower than float32.
+DTYPES = [torch.float32, torch.bfloat16] if choose_precision("cpu") == "bf16-mixed" else [torch.float32]
 _WARM_UP = 0.06
 
 

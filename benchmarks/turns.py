@@ -79,7 +79,7 @@ def main(
         ours["another model"] = (answering(Engine.load(other)), few)
     peers = {
         f"sentence-transformers, {dtype}": (peer_turn(flat, dtype), valid[:: len(valid) // peer_turns])
-        for dtype in (torch.float32, torch.bfloat16)
+        for dtype in peer.DTYPES
     }
     times = milliseconds(ours | peers)
     for name, figures in times.items():
