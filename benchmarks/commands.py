@@ -60,7 +60,9 @@ def write_inputs(data: Path, lines: list[str], scale: int) -> str:
     return next(name for line in records if (name := json.loads(line)["author"]) != "[deleted]")
 
 
-def main(data: Data, only: Annotated[list[str] | None, typer.Option(help="Just these commands.")] = None) -> None:
+def main(
+    data: Data, only: Annotated[list[str] | None, typer.Option(help="Just these commands.")] = None
+) -> None:
     data, lines = data.absolute(), list(unseen_lines(data))
     for command in FIXED:
         report(command, seconds=run_retriever(*command.split(), typed="Hello!\n").seconds)

@@ -16,7 +16,9 @@ from benchmarks.timing import milliseconds
 from retriever import Engine
 
 
-def main(data: Data, device: str = "cuda", replies: int = 200_000, epochs: float = 0.1, examples: int = 2000) -> None:
+def main(
+    data: Data, device: str = "cuda", replies: int = 200_000, epochs: float = 0.1, examples: int = 2000
+) -> None:
     """`--device cpu` tries this script where there is no GPU."""
     if device == "cuda":
         import torch

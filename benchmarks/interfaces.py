@@ -82,7 +82,9 @@ def in_python(engine: Engine, route: str, batch: list[dict[str, Any]]) -> object
 def over_http(port: int, route: str, batch: list[dict[str, Any]]) -> float:
     body: Any = batch if len(batch) > 1 else batch[0]
     if route == _CHAT:
-        said = [{"role": ("user", "assistant")[n % 2], "content": own} for n, own in enumerate(body["history"])]
+        said = [
+            {"role": ("user", "assistant")[n % 2], "content": own} for n, own in enumerate(body["history"])
+        ]
         body = {"messages": [{"role": "system", "content": "\n".join(body["persona"])}, *said]}
     outcome = load.drive([port], [[load.post(route, body)]], 1)
     assert outcome.statuses[200], outcome.statuses
@@ -95,7 +97,9 @@ def from_a_shell(index: Path, request: dict[str, Any]) -> float:
     options += [f"--where={column}={value}" for column, value in request.get("where", {}).items()]
     options += [f"--character={request['character']}"] if "character" in request else []
     options += ["--recommend"] * ("recommend" in request)
-    return run_retriever("query", index, *options, "-k", request.get("k", 5), "--", *request["history"]).seconds
+    return run_retriever(
+        "query", index, *options, "-k", request.get("k", 5), "--", *request["history"]
+    ).seconds
 
 
 def seconds(call: Callable[..., object], *arguments: object) -> float:
@@ -122,7 +126,9 @@ def measure(case: Case, index: Path, engine: Engine, port: int, lines: Iterator[
 def unseen_lines(data: Path) -> Iterator[str]:
     """ReDial's messages, on which nothing here was tuned."""
     texts = (text for turns in read_turns([data / "redial/train_data.jsonl"]) for text in turns["text"])
-    return iter(dict.fromkeys(text.replace("|", " ").strip() for text in texts if 20 < len(text.strip()) < 120))
+    return iter(
+        dict.fromkeys(text.replace("|", " ").strip() for text in texts if 20 < len(text.strip()) < 120)
+    )
 
 
 def main(data: Data, index: Path = Path("runs/million")) -> None:

@@ -31,7 +31,11 @@ def quickest_encoder(folder: Path, tuning: Sequence[Example]) -> Encode:
     }
     times = milliseconds({name: (encode, tuning) for name, encode in encoders.items()})
     best = min(times, key=lambda name: times[name]["median"])
-    report("the rival's encoder", chosen=best, tried={name: round(own["median"], 2) for name, own in times.items()})
+    report(
+        "the rival's encoder",
+        chosen=best,
+        tried={name: round(own["median"], 2) for name, own in times.items()},
+    )
     return encoders[best]
 
 
@@ -49,7 +53,9 @@ def _encoder(graph: Path, threads: int) -> Encode:
     tokenizer, options = Tokenizer.from_pretrained(BASE_ENCODER), onnxruntime.SessionOptions()
     tokenizer.no_padding()
     options.intra_op_num_threads = threads
-    options.add_session_config_entry("session.force_spinning_stop", "1")  # or it would slow whatever runs next
+    options.add_session_config_entry(
+        "session.force_spinning_stop", "1"
+    )  # or it would slow whatever runs next
     session = onnxruntime.InferenceSession(graph, options, disabled_optimizers=["SkipLayerNormFusion"])
 
     def encode(example: Example) -> Floats:

@@ -12,7 +12,7 @@ from indexes.codes import Floats, Rows
 
 K = 10
 EFFORTS = sorted({round(2 ** (step / 6)) for step in range(18, 73)})  # lists to scan, or a graph's beam
-DEPTHS = (25, 50, 100, 200)  # rows that are scored again
+DEPTHS = (25, 50, 100, 200, 400)  # rows that are scored again
 
 Search = Callable[[Floats], Rows]
 Ladders = dict[str, Callable[[int], Search]]  # for each way to set an index up, its search at an effort
@@ -36,11 +36,20 @@ def _faiss_search(index: faiss.Index, settings: faiss.SearchParameters) -> Searc
 def fast_scan(vectors: Floats, folder: Path) -> Ladders:
     def search(index: faiss.Index, depth: int, probes: int) -> Search:
         lists = faiss.SearchParametersIVF(nprobe=probes)
-        return _faiss_search(index, faiss.IndexRefineSearchParameters(k_factor=depth / K, base_index_params=lists))
+        return _faiss_search(
+            index, faiss.IndexRefineSearchParameters(k_factor=depth / K, base_index_params=lists)
+        )
 
-    kinds = [f"IVF{lists},PQ{vectors.shape[1] // 2}x4{codes},RFlat" for lists, codes in ((2048, "fs"), (4096, "fsr"))]
+    kinds = [
+        f"IVF{lists},PQ{vectors.shape[1] // 2}x4{codes},RFlat"
+        for lists, codes in ((2048, "fs"), (4096, "fsr"))
+    ]
     built = {kind: _kept(folder / kind, kind, vectors) for kind in kinds}
-    return {f"{kind}, {depth} re-scored": partial(search, built[kind], depth) for kind in kinds for depth in DEPTHS}
+    return {
+        f"{kind}, {depth} re-scored": partial(search, built[kind], depth)
+        for kind in kinds
+        for depth in DEPTHS
+    }
 
 
 def hnsw(vectors: Floats, folder: Path) -> Ladders:

@@ -33,13 +33,18 @@ def build(index: Path, output: Path) -> None:
                 rows = np.arange(start, min(start + _AT_ONCE, len(part)))
                 vectors = part.segment.codes.vectors(rows)
                 # The noise is other rows, so that it lies along the directions in which replies vary.
-                first, second = (part.segment.codes.vectors(rng.integers(len(part), size=len(rows))) for _ in "ab")
+                first, second = (
+                    part.segment.codes.vectors(rng.integers(len(part), size=len(rows))) for _ in "ab"
+                )
                 vectors += bool(copy) * _NOISE / 2**0.5 * (first - second)
                 vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
                 (batch,) = part.table.slice(start, _AT_ONCE).combine_chunks().to_batches()
                 yield batch, (vectors, *part.encoded.tokens_of(rows))
 
-    with write_artifact(output, "index") as draft, patch("retriever.engine.part_writer.encoded_shards", shards):
+    with (
+        write_artifact(output, "index") as draft,
+        patch("retriever.engine.part_writer.encoded_shards", shards),
+    ):
         copy_compact(engine.model.artifact, draft)
         draft.info.update(engine.bank.index.info, replies=_COPIES * len(part), segments_written=0)
         draft.info["segments"] = [write_part(draft, engine.model, new_count=_COPIES * len(part))]
@@ -51,7 +56,10 @@ def measure(data: Data, index: Path = Path("runs/million"), output: Path = Path(
     engines, valid = {"1M": Engine.load(index), "10M": Engine.load(output)}, valid_examples(data)[:1500]
     (segment,) = engines["10M"].bank.index.info["segments"]
     report("build", seconds=run.seconds, peak_mb=run.peak_mb, rows=segment["rows"], **segment["search"])
-    turns = {name: lambda e, own=own: own.reply(e.history, persona=e.persona, k=10) for name, own in engines.items()}
+    turns = {
+        name: lambda e, own=own: own.reply(e.history, persona=e.persona, k=10)
+        for name, own in engines.items()
+    }
     queries = [engines["1M"].model.read(e.history, e.persona).query[None] for e in valid]
     engines["1M"].model.encoder.forget()
     searches = {name: lambda query, own=own: own.bank.search(query, 10) for name, own in engines.items()}

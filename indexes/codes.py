@@ -9,6 +9,7 @@ Floats = NDArray[np.float32]
 Rows = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
+_SORTED_WHOLE = 300  # scores; for so few, that is quicker than selecting first
 _SCAN_ROWS = 512  # as floats, a block stays in a core's cache
 
 
@@ -48,7 +49,7 @@ class Codes(NamedTuple):
 
 def best(scores: Floats, count: int) -> Rows:
     """The positions of the `count` highest scores, best first."""
-    if len(scores) <= 2 * count:
+    if len(scores) <= max(2 * count, _SORTED_WHOLE):
         return np.argsort(-scores, kind="stable")[:count]
     top = np.sort(np.argpartition(scores, -count)[-count:])
     return top[np.argsort(-scores[top], kind="stable")]

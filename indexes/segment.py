@@ -26,7 +26,7 @@ _SPARE_FROM_GPU = 32  # rows, for those that half precision puts out of order
 
 class Effort(NamedTuple):
     probes: int  # lists that are scanned
-    depth: int  # rows that are then scored from the stored vectors
+    depth: int  # codes whose rows are then scored from the stored vectors
 
 
 class Found(NamedTuple):
@@ -99,7 +99,9 @@ class Segment:
         """For each query, the `count` rows (or all, if there are fewer) with the highest inner product."""
         size = len(among.rows) if among else len(self)
         if self.scanner and not among and count + _SPARE_FROM_GPU <= min(size, _MOST_FROM_GPU):
-            return self._rescored(queries, self.scanner.nearest(queries, count + _SPARE_FROM_GPU), count)
+            return self._rescored(
+                queries, np.sort(self.scanner.nearest(queries, count + _SPARE_FROM_GPU)), count
+            )
         is_narrow = among and size <= max(MOST_ROWS_SCANNED, _SCANNED_SHARE * len(self))
         if exact or is_narrow or count >= size or not self.effort:
             return self._scan(queries, count, among)
@@ -117,7 +119,8 @@ class Segment:
     def _probe(self, queries: Floats, count: int, among: Subset | None = None) -> list[Found]:
         """With a filter it scans every list, since the rows that pass may all lie far from the query."""
         assert self.partitions and self.effort
-        depth = max(self.effort.depth, count + count // 2)
+        copies = self.partitions.codes // len(self)  # a scan of every list meets them all
+        depth = max(self.effort.depth * (copies if among else 1), (count + count // 2) * copies)
         probes, allowed = (self.partitions.lists, among.mask) if among else (self.effort.probes, None)
         return self._rescored(queries, self.partitions.search(queries, depth, probes, allowed), count, among)
 
@@ -128,7 +131,7 @@ class Segment:
             Found.best_of(rows, self.codes.score(query, rows), count)
             if len(rows) >= count
             else self._scan(query[None], count, among)[0]
-            for query, rows in zip(queries, map(np.sort, candidates), strict=True)
+            for query, rows in zip(queries, candidates, strict=True)
         ]
 
     def _scan(self, queries: Floats, count: int, among: Subset | None) -> list[Found]:

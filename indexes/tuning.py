@@ -12,7 +12,7 @@ from indexes.codes import Floats, Rows
 from indexes.segment import Effort, Segment
 
 RECALL_AT = 10
-_DEPTHS = (512, 2048)  # less would find the top 10, but not the rest of a shortlist
+_DEPTHS = (640, 2560)  # less would find the top 10, but not the rest of a shortlist
 _BLOCK_ROWS = 8192
 
 
@@ -50,7 +50,7 @@ def recall(segment: Segment, queries: Floats, truth: Rows) -> float:
 
 def tune(segment: Segment, lists: int, queries: Floats, truth: Rows, target: float) -> Effort | None:
     """The fewest probes whose recall reaches `target`, at the least depth where any do."""
-    probes = sorted({round(lists * 2 ** (-step / 4)) for step in range(29)} - {0})
+    probes = sorted({round(lists * 2 ** (-step / 4)) for step in range(33)} - {0})
     with progress("Tuning", unit="settings") as bar:
 
         def reaches(effort: Effort) -> bool:

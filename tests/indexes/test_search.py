@@ -118,7 +118,7 @@ def test_a_copy_without_some_rows_is_searched_as_well(tmp_path, large, dropped, 
         record = writer.finish(0.95)
     copy = Segment.load(open_artifact(tmp_path), record)
     assert ("tuned_rows" in record["search"]) == is_inherited
-    assert copy.partitions.index.ntotal == len(copy) == keep.sum()
+    assert copy.partitions.codes / 2 == len(copy) == keep.sum()
     assert recall(copy, vectors[keep], queries(300, seed=4)) >= 0.93
 
 
