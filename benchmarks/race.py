@@ -19,7 +19,7 @@ from indexes.codes import Floats, Rows
 from indexes.segment import Effort, Segment
 from retriever import Engine
 
-_RECALL = 0.95
+_RECALL = 0.965  # on training queries, so that 0.95 holds for others
 _OURS = "retriever"
 
 

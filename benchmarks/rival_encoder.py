@@ -44,8 +44,9 @@ def _graph(folder: Path, fuses_attention: bool) -> Path:
         options = FusionOptions("bert")
         options.enable_attention, options.enable_skip_layer_norm = fuses_attention, False  # as for ours
         published = hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
-        fused = optimize_model(published, optimization_options=options, opt_level=0).model
-        quantize_dynamic(fused, path, extra_options={"DefaultTensorType": TensorProto.FLOAT})
+        fused = optimize_model(published, optimization_options=options, opt_level=0)
+        fused.save_model_to_file(str(floats := path.with_suffix(".float.onnx")))
+        quantize_dynamic(floats, path, extra_options={"DefaultTensorType": TensorProto.FLOAT})
     return path
 
 

@@ -12,7 +12,7 @@ from indexes.codes import Floats, Rows
 
 K = 10
 EFFORTS = sorted({round(2 ** (step / 6)) for step in range(18, 73)})  # lists to scan, or a graph's beam
-DEPTHS = (25, 50, 100, 200, 400)  # rows that are scored again
+DEPTHS = (25, 50, 100, 150, 250, 400)  # rows that are scored again
 
 Search = Callable[[Floats], Rows]
 Ladders = dict[str, Callable[[int], Search]]  # for each way to set an index up, its search at an effort
