@@ -17,7 +17,7 @@ from benchmarks.interfaces import unseen_lines
 
 SCALES = (1, 30, 300)
 
-# Each with the rows that it gets at scale 1. They run in this order, and later ones use what earlier ones wrote.
+# Each with the rows that it gets at scale 1. Later ones use what earlier ones wrote.
 COMMANDS = {
     "ingest bank.csv -o corpus": 30,
     "screen bank.csv": 30,

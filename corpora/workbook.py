@@ -3,6 +3,7 @@
 import csv
 import io
 import warnings
+from collections.abc import Iterator, Sequence
 from datetime import datetime, time
 from functools import lru_cache
 from pathlib import Path
@@ -32,8 +33,12 @@ def _converted(path: Path, _state: object) -> str:
             unpacked = sum(entry.file_size for entry in ZipFile(file).infolist())
             if unpacked > min(MOST_BYTES, _MOST_PACKED * path.stat().st_size):
                 raise InputError(f"{path} unpacks to {unpacked:,} bytes, which is too much. Save it as CSV.")
-            sheets = load_workbook(file, read_only=True, data_only=True).worksheets
-            texts = {sheet.title: _as_csv(path, sheet) for sheet in sheets if sheet.sheet_state == "visible"}
+            typed, stored = (load_workbook(file, read_only=True, data_only=own) for own in (False, True))
+            texts = {
+                sheet.title: _as_csv(path, _rows(path, sheet, stored[sheet.title]))
+                for sheet in typed.worksheets
+                if sheet.sheet_state == "visible"
+            }
     except (InputError, PermissionError):
         raise
     except Exception as error:  # the library lets those of zipfile and the XML parser through
@@ -44,10 +49,26 @@ def _converted(path: Path, _state: object) -> str:
     return next(iter(filled.values()), "")
 
 
-def _as_csv(path: Path, sheet: Any) -> str:
-    sheet.reset_dimensions()  # writers often record wrong ones
+def _rows(path: Path, typed: Any, stored: Any) -> Iterator[Sequence[Any]]:
+    """With each formula's result. The `stored` view is read only as far as there are formulas."""
+    for sheet in (typed, stored):
+        sheet.reset_dimensions()  # writers often record wrong ones
+    results = enumerate(stored.iter_rows())
+    for number, row in enumerate(typed.iter_rows()):
+        if formulas := [at for at, cell in enumerate(row) if cell.data_type == "f"]:
+            row = next(own for at, own in results if at == number)
+        for cell in map(row.__getitem__, formulas):
+            if cell.value is None and cell.data_type != "str":
+                raise InputError(
+                    f"{path}, cell {cell.coordinate}: the formula has no stored result. Open and save the "
+                    "workbook or, if it is text that begins with =, save it as CSV."
+                )
+        yield row
+
+
+def _as_csv(path: Path, cells: Iterator[Sequence[Any]]) -> str:
     rows, width, text = list[list[str]](), 1, io.StringIO()
-    for row in sheet.iter_rows():
+    for row in cells:
         if (width := max(width, len(row))) * (len(rows) + 1) > MOST_CELLS:
             raise InputError(f"{path} spans more than {MOST_CELLS:,} cells. Clear any stray ones.")
         rows.append(list(map(_shown, row)))

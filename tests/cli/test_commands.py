@@ -1,3 +1,4 @@
+import csv
 import shutil
 import subprocess
 import sys
@@ -124,3 +125,9 @@ def test_a_killed_build_leaves_the_earlier_index(write, starter_index, tmp_path)
             assert more
         build.kill()
     assert Engine.load(index).reply(["Hello"]) == before
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_only_table_that_is_exported_has_no_formula(cli, language):
+    rows = list(csv.reader(cli("rec", "templates", "--language", language).out.splitlines()))
+    assert len(rows) > 10 and not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row)

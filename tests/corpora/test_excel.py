@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import zipfile
 from datetime import datetime
 
@@ -99,3 +100,16 @@ def test_an_ambiguous_damaged_or_inflated_workbook_is_refused(tmp_path, write):
     refused("Put a header", format="text")
     write("bank.xlsx", "text\nHi\n")
     refused("no workbook")
+
+
+def test_a_formula_gives_its_stored_result_or_an_error(tmp_path, turns, refusal):
+    book, fresh, saved = Workbook(), tmp_path / "fresh.xlsx", tmp_path / "saved.xlsx"
+    for row in (["text"], ["Hi"], ['=A2&"!"'], ['=""'], ["Bye"]):
+        book.active.append(row)
+    book.save(fresh)
+    assert "cell A3: the formula has no stored result" in refusal(fresh)
+    with zipfile.ZipFile(fresh) as source, zipfile.ZipFile(saved, "w") as copy:  # as Excel would have it
+        for name in source.namelist():
+            xml = re.sub(r'(<c r="A[34]")', r'\1 t="str"', source.read(name).decode())
+            copy.writestr(name, re.sub(r"<v ?/>|<v></v>", "<v>Hi!</v>", xml, count=1))
+    assert turns(saved)["text"].to_list() == ["Hi", "Hi!", "Bye"]
