@@ -28,7 +28,7 @@ COMMANDS = {
     "info index": 30,
     "chat index": 1,
     "train chats.jsonl --init default --epochs 1 -o model": 10,
-    "eval chats.jsonl": 10,
+    "eval chats.jsonl --candidates 10": 10,
     "mine RC.ndjson -o mined": 300,
     "personas mined": 300,
     "classifier sentences.txt --reddit mined -o classifier": 30,

@@ -24,11 +24,14 @@ def thread_pool(name: str, size: int | None = None) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(size or core_count(), name)
 
 
-def spread(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """`map` over the cores, for work that releases the interpreter's lock."""
+def spread(work: Callable[[Item], Result], items: Sequence[Item], pool: str = "spread") -> Iterator[Result]:
+    """`map` over the cores, for work that releases the interpreter's lock.
+
+    Work that itself spreads needs a `pool` of its own, or it would wait for the threads that it holds.
+    """
     if len(items) <= 1 or CORES_ARE_BUSY.get():
         return map(work, items)
-    others = thread_pool("spread").map(work, items[1:])
+    others = thread_pool(pool).map(work, items[1:])
     return chain([work(items[0])], others)  # the first here, while the pool's threads wake
 
 

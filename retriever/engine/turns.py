@@ -8,6 +8,7 @@ from time import perf_counter
 
 import numpy as np
 
+from corpora.cores import spread
 from corpora.errors import InputError
 from corpora.languages import is_mostly_chinese
 from corpora.names import choices, quoted
@@ -92,8 +93,11 @@ class Snapshot:
         encoded = perf_counter()
         shortlists = self._search(turns, contexts)
         shared = {"encode": 1000 * (encoded - started), "search": 1000 * (perf_counter() - encoded)}
-        choosers = map(self.chooser, turns, contexts)
-        return [self._finish(chooser, shortlists[n], shared) for n, chooser in enumerate(choosers)]
+
+        def finish(number: int) -> Answer:
+            return self._finish(self.chooser(turns[number], contexts[number]), shortlists[number], shared)
+
+        return list(spread(finish, range(len(turns)), "turns"))
 
     def chooser(self, turn: Turn, context: Context) -> Chooser:
         advice, grounding = None, None

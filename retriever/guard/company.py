@@ -42,7 +42,7 @@ class Variety:
     """The replies of one answer so far."""
 
     def __init__(self) -> None:
-        self._vectors: list[Floats] = []
+        self._vectors = np.empty((0, 0), np.float32)
         self._wordings: set[tuple[str, ...]] = set()
         self._dodges = 0
 
@@ -51,10 +51,11 @@ class Variety:
         words, dodges = wording(text), self._dodges + (standing == Standing.DODGES)
         if dodges > _MOST_DODGES:
             return False
-        if words in self._wordings or (self._vectors and np.dot(self._vectors, vector).max() > _DUPLICATE):
+        earlier = self._vectors.reshape(-1, len(vector))
+        if words in self._wordings or (earlier @ vector).max(initial=0) > _DUPLICATE:
             return False
         self._wordings.add(words)
         self._dodges = dodges
-        if len(self._vectors) < _MOST_COMPARED:
-            self._vectors.append(vector)
+        if len(earlier) < _MOST_COMPARED:
+            self._vectors = np.concatenate([earlier, vector[None]])
         return True
