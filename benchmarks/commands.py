@@ -31,7 +31,7 @@ COMMANDS = {
     "eval chats.jsonl --candidates 10": 10,
     "mine RC.ndjson -o mined": 300,
     "personas mined": 300,
-    "classifier sentences.txt --reddit mined -o classifier": 30,
+    "classifier sentences.txt --reddit mined -o classifier": 90,
     "erase mined {author}": 300,
     "rec items 'A funny film' --catalog items.csv": 30,
     "rec train films.jsonl --catalog {data}/redial/movies_with_mentions.csv --epochs 1 -o head": 3,
@@ -49,7 +49,7 @@ def write_inputs(data: Path, lines: list[str], scale: int) -> str:
             csv.writer(file).writerows([("id", header, "shelf"), *rows])
     chats = ({"history": bank[at : at + 2], "response": bank[at + 2]} for at in range(0, len(bank), 3))
     Path("chats.jsonl").write_text("\n".join(map(json.dumps, chats)))
-    Path("sentences.txt").write_text("\n".join(bank), encoding="utf-8")
+    Path("sentences.txt").write_text("\n".join(lines[: 90 * scale]), encoding="utf-8")
     for name, source, count in (
         ("films.jsonl", "redial/train_data.jsonl", 3),
         ("RC.ndjson", "reddit/RC_college.zst", 300),
