@@ -27,7 +27,8 @@ class TorchScanner:
             self._vectors[block] = torch.from_numpy(codes.vectors(block))
 
     def nearest(self, queries: Floats, depth: int) -> Rows:
-        batches = torch.tensor(queries).to(self._vectors).split(max(1, _MOST_SCORES // len(self._vectors)))
+        halves = torch.tensor(queries).to(self._vectors)
+        batches = torch.split(halves, max(1, _MOST_SCORES // len(self._vectors)))
         return torch.cat([(batch @ self._vectors.T).topk(depth).indices for batch in batches]).cpu().numpy()
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexes.codes import Floats, Rows
+from indexes.codes import Floats, Rows, best
 from indexes.segment import NOTHING, Found
 from retriever.engine.bank import Bank
 from retriever.engine.grounding import Grounding
@@ -23,6 +23,7 @@ OUTSIDE = -1  # the row of a line that is not in the bank
 
 _MOST_GROUNDED = 5000  # rows that are tried when hardly any can be said
 _AIMED = 24  # rows from each further search
+_REFINED = 40  # lines that --precise encodes again
 _DODGES = ("Why do you ask?", "Good question. What about you?", "Why do you want to know?", "You first!")
 
 
@@ -90,11 +91,18 @@ class Shortlist:
             np.maximum.at(
                 likeness, rows.searchsorted(self._prompted.rows[is_here]), self._prompted.scores[is_here]
             )
-        if self.model.partner:
-            texts = [*([own.text for own in sayings] or map(self.bank.text, rows.tolist())), *outside]
-            scores = self.model.refined(scores, self.turn.conversation, texts)
         rows = np.append(rows, [OUTSIDE] * len(outside)).astype(np.int64)
-        return Lines(rows, outside, encoded, scores, likeness, sayings)
+        lines = Lines(rows, outside, encoded, scores, likeness, sayings)
+        return self._refined(lines) if self.model.partner else lines
+
+    def _refined(self, lines: Lines) -> Lines:
+        """The second model reads the likeliest lines. The others move as those do on average."""
+        top = best(lines.scores + self.bonus.of(lines.likeness), max(_REFINED, self.turn.query.k))
+        texts = [self.text(lines, place) for place in top.tolist()]
+        refined = self.model.refined(lines.scores[top], self.turn.conversation, texts)
+        scores = lines.scores + (refined - lines.scores[top]).mean()
+        scores[top] = refined
+        return lines._replace(scores=scores)
 
     def _reworded(self, encoded: EncodedReplies, rows: Rows, sayings: Sequence[Saying]) -> EncodedReplies:
         """A refilled line keeps its vector, and is matched by its new words."""

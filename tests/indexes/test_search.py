@@ -10,7 +10,8 @@ from corpora.artifacts import open_artifact
 from corpora.drafts import write_artifact
 from indexes.codes import Codes, best
 from indexes.gpu import FaissScanner, TorchScanner
-from indexes.segment import MOST_ROWS_SCANNED, Segment, Subset
+from indexes.partitions import Partitions
+from indexes.segment import MOST_ROWS_SCANNED, Effort, Segment, Subset
 from indexes.writer import SegmentWriter
 
 WIDTH = 64
@@ -139,6 +140,18 @@ def test_a_gpu_finds_what_an_exact_scan_does(large, gpu, kind, monkeypatch):
     assert len(on_gpu.search(asked[:1], 3000)[0].rows) == 3000
     mask = np.arange(len(segment)) % 10 > 0
     assert all(mask[found.rows].all() for found in on_gpu.search(asked, 10, among=Subset.of(mask)))
+
+
+def test_partitions_from_before_format_5_are_searched_and_changed(large):
+    vectors, segment, _ = large
+    index = faiss.index_factory(WIDTH, f"RR{WIDTH},IVF64,PQ{WIDTH // 2}x4fsr", faiss.METRIC_INNER_PRODUCT)
+    index.train(vectors[:3000])
+    index.add(vectors)
+    keep = np.arange(len(vectors)) % 20 > 0
+    earlier = Segment(
+        segment.codes.take(np.flatnonzero(keep)), Partitions(index).keeping(keep), Effort(48, 512)
+    )
+    assert recall(earlier, vectors[keep], queries(100, seed=4)) >= 0.93
 
 
 def test_a_target_out_of_reach_gives_an_exact_scan(tmp_path, large):
