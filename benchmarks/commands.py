@@ -7,7 +7,6 @@ from contextlib import chdir
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated
 
 import typer
 from xopen import xopen
@@ -60,9 +59,7 @@ def write_inputs(data: Path, lines: list[str], scale: int) -> str:
     return next(name for line in records if (name := json.loads(line)["author"]) != "[deleted]")
 
 
-def main(
-    data: Data, only: Annotated[list[str] | None, typer.Option(help="Just these commands.")] = None
-) -> None:
+def main(data: Data) -> None:
     data, lines = data.absolute(), list(unseen_lines(data))
     for command in FIXED:
         report(command, seconds=run_retriever(*command.split(), typed="Hello!\n").seconds)
@@ -70,10 +67,9 @@ def main(
         with TemporaryDirectory() as folder, chdir(folder):
             author = write_inputs(data, lines, scale)
             for command, rows in COMMANDS.items():
-                if not only or command.split()[0] in only:
-                    arguments = [word.format(data=data, author=author) for word in shlex.split(command)]
-                    run = run_retriever(*arguments, typed="\n".join(lines[-scale:]))
-                    report(command, rows=rows * scale, seconds=run.seconds, peak_mb=run.peak_mb)
+                arguments = [word.format(data=data, author=author) for word in shlex.split(command)]
+                run = run_retriever(*arguments, typed="\n".join(lines[-scale:]))
+                report(command, rows=rows * scale, seconds=run.seconds, peak_mb=run.peak_mb)
 
 
 if __name__ == "__main__":
